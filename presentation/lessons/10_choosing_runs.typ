@@ -11,11 +11,17 @@
   Where would you put them, if you could not see it?
 ]
 
-#figure-slide(L, "runs_designs", minutes: 4, notes: [
+#figure-slide(L, "runs_designs", across: (0.02, 0.657), minutes: 2, notes: [
   Why no grid? If an input does not matter, all runs along it are the same run. A Latin hypercube has one run in each of $n$
-  slices of each input. Sobol' points balance the inputs jointly too, and can be extended.
-])[Three designs that are fixed in advance][
+  slices of each input.
+])[Fixed in advance: cover each input evenly][
   The ticks show the first input alone.
+]
+
+#figure-slide(L, "runs_designs", across: (0.343, 0.98), minutes: 2, notes: [
+  Each new Sobol' point falls where the earlier ones left room, so the design can be extended later.
+])[Better still: cover the inputs jointly][
+  The ticks are as even, and the large holes are gone.
 ]
 
 #question(minutes: 3, notes: [
