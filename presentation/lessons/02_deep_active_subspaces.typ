@@ -18,7 +18,7 @@
       put((196, 108), $rho$)
     }),
     [
-      Each knob nudges the beam sideways by $t_1$, and upward by $t_2$.
+      Together they move the beam sideways by $t_1$, and upward by $t_2$.
 
       The yield depends on one number, how far the beam is off:
       $ f = e^(-rho^2), quad rho^2 = t_1^2 + t_2^2 $
@@ -159,7 +159,7 @@
 ]
 
 #figure-slide(L, "radial_ablation", minutes: 4, notes: [
-  Read from the top: one change at a time. A dot far to the right is a start that got stuck.
+  Read from the top: one change at a time. Each dot is a start, and a stuck one would lie far to the right.
 ])[The optimiser makes the gain, not the bottleneck][
   The best start errs by #num(L, "best", at: "bent", digits: 2) with one coordinate, and by
   #num(L, "best", at: "wide", digits: 2) with no bottleneck.

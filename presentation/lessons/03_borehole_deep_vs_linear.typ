@@ -84,7 +84,7 @@
   #beside(
     sketch((0, 1), (-3.2, 3.2), (u => 4.91 * (calc.pow(u, 0.14) - calc.pow(1 - u, 0.14)) * 0.65, accent), labels: ($xi$, $t$)),
     [
-      Write $r_w = mu + sigma t$, so that $xi = Phi(t)$.
+      Write $r_w = mu + sigma t$, so that $xi = Phi(t)$. With the normal density $phi$,
       $ (partial r_w) / (partial xi) = sigma / (phi(t)) $
       At both ends of $[0, 1]$ it grows without limit.
     ],

@@ -87,10 +87,10 @@
   Whose error could more effort lower?
 ]
 
-#slide(minutes: 3, notes: [This is a control variate. It costs no further path.])[Better labels from the same paths][
+#slide(minutes: 3, notes: [It costs no further path.])[Better labels from the same paths][
   On each path the two baskets pay nearly the same, $A$ and $A_G$.
 
-  So simulate only their difference:
+  So simulate only their difference. The twin is a *control variate*:
   $ f = f_G + EE[A - A_G] $
   Or go further, and learn only the error of Levy's formula.
 ]
