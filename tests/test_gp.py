@@ -14,6 +14,7 @@ from surrogate_lab import ActiveGPRegressor as GP
 from surrogate_lab.gp.kernels import matern, rbf
 from surrogate_lab.gp.likelihood import derivatives
 from surrogate_lab.gp.posterior import Parameters, Posterior
+from surrogate_lab.gp.rows import Rows
 from surrogate_lab.gp.warps import Warp
 from surrogate_lab.problems.engineering import borehole
 
@@ -54,13 +55,13 @@ def test_the_gradient_of_the_likelihood_matches_finite_differences(kernel):
     rng = np.random.default_rng(1)
     x, y = torch.tensor(rng.normal(size=(25, 3))), torch.tensor(rng.normal(size=25))
     warps = Warp.of(x, x.new_tensor([-9, 0, -4])), Warp.of(y[:, None], y.new_zeros(1))
-    fields = [torch.tensor(rng.normal(0, 0.2, shape)) for shape in (1, 1, 3, 3, (2, 3))]
-    p = Parameters(kernel, *warps, *fields)
+    fields = [torch.tensor(rng.normal(0, 0.2, shape)) for shape in (2, 1, 3, 3, (2, 3))]
+    p, rows = Parameters(kernel, *warps, *fields), Rows(x, y, torch.arange(25) % 6)
     costs = [
-        (Posterior.of(p.moved(h), x, y).cost - Posterior.of(p.moved(-h), x, y).cost) / 2e-5
+        (Posterior.of(p.moved(h), rows).cost - Posterior.of(p.moved(-h), rows).cost) / 2e-5
         for h in 1e-5 * torch.eye(len(p.theta)).double()
     ]
-    assert_allclose(derivatives(Posterior.of(p, x, y), x, y)[0], costs, atol=1e-5)
+    assert_allclose(derivatives(Posterior.of(p, rows), rows)[0], costs, atol=1e-5)
 
 
 def test_the_borehole_from_a_hundred_runs():

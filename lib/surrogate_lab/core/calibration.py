@@ -1,4 +1,8 @@
-"""Fit the width of a model's forecasts to its errors on rows that it has not seen."""
+"""Fit the width of a model's forecasts to its errors on rows that it has not seen.
+
+One such row can miss by millions of σ, if the rows that the model did see were all alike. So every
+step here is clamped: no single row may decide the band.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -71,18 +75,15 @@ class Calibration:
         outcome = self.apply(forecast).outcome()
         low, median, high = outcome.quantile(y.new_tensor([0.025, 0.5, 0.975])).unbind(1)
         reach = (y - median) / (torch.where(y > median, high, low) - median)
-        return self.scaled(reach.nan_to_num(0).quantile(0.95, dim=1).clamp(0.7, 1))
+        factor = reach.nan_to_num(0).quantile(0.95, dim=1).clamp(0.7, 1)
+        return self.scaled(factor, factor)
 
-    def scaled(self, factor: Tensor) -> "Calibration":
-        """With each output's components wider by a `factor` (k,)."""
+    def scaled(self, doubt: Tensor | float, sigma: Tensor | float) -> "Calibration":
+        """With the std of the doubt, and the components' σ, wider by these factors (k,)."""
         theta = self.theta.clone()
-        theta[2 : 2 + 2 * len(factor), 0] += torch.cat([2 * factor.log(), factor.log()])
-        return replace(self, theta=theta)
-
-    def doubting(self, factor: float) -> "Calibration":
-        """For one output: with the std of its doubt, but not of its noise, wider by a `factor`."""
-        theta = self.theta.clone()
-        theta[2] += 2 * math.log(factor)
+        per_output = theta[2:].view(-1, self.low.shape[1])
+        per_output[0] += 2 * torch.as_tensor(doubt, dtype=theta.dtype).log()
+        per_output[1] += torch.as_tensor(sigma, dtype=theta.dtype).log()
         return replace(self, theta=theta)
 
     def _clues(self, summary: Tensor) -> Tensor:
@@ -94,10 +95,8 @@ class Calibration:
 
     def log_prob(self, forecast: Forecast, y: Tensor, recording: Recording) -> Tensor:
         """The likelihood (n,) of `y` (k, n). A pile at a bound counts as a chance, not a spike."""
-        outcome, bounds = (
-            self.apply(forecast).outcome(),
-            replace(recording, step=0 * recording.step),
-        )
+        outcome = self.apply(forecast).outcome()
+        bounds = replace(recording, step=0 * recording.step)
         return (Recorded(outcome, bounds) if bounds.is_bounded else outcome).log_prob(y)
 
     @classmethod
@@ -123,11 +122,12 @@ class Calibration:
             copies = theta.repeat(1, y.shape[1]).requires_grad_()
             likelihood = replace(start, theta=copies).log_prob(forecast, y, recording)
             (scores,) = torch.autograd.grad(likelihood.sum(), copies)
-            scores = scores.nan_to_num(0, 0, 0).clamp(-1e4, 1e4)  # from a miss by millions of σ
+            scores = scores.nan_to_num(0, 0, 0).clamp(-1e4, 1e4)
             uphill = scores.sum(1, keepdim=True) - prior @ (theta - start.theta)
             theta = theta + torch.linalg.solve(scores @ scores.T + prior, uphill).clamp(-1, 1)
         # These few numbers fit their own rows too well: Student's correction for about three.
-        return replace(start, theta=theta).scaled(y.new_full((len(y),), 1 + 3 / y.shape[1]))
+        allowance = 1 + 3 / y.shape[1]
+        return replace(start, theta=theta).scaled(allowance, allowance)
 
 
 def _summary(mean: Tensor, noise: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .progress import progress
-from .repeats import originals, sites
+from .repeats import originals, read_groups, sites
 from .scaling import Scaler
 from .wild import screen
 
@@ -31,15 +31,24 @@ class Table:
 
     X: np.ndarray  # (n, D) in the user's units: `x_scaler_` standardises the rows that are needed
     Y: np.ndarray  # (n, k) in the user's units; k = 0 without a target
-    site: np.ndarray  # (n,): rows with one number have the same inputs, and must share a fold
+    site: np.ndarray  # (n,): rows with one number have the same inputs
     is_rare: np.ndarray  # (n,): rows with a gross output that the inputs explain
     position: np.ndarray  # (n,): where each row stood in the user's table
     rows_given: int
+    group: np.ndarray | None = None  # (n,): the user's groups, if new rows will be of new groups
+
+    @property
+    def family(self) -> np.ndarray:
+        """(n,): numbers from 0 for the rows that must be held out together."""
+        return self.site if self.group is None else self.group
 
     def only(self, rows: np.ndarray) -> "Table":
-        columns = self.X, self.Y, self.site, self.is_rare, self.position
-        X, Y, site, is_rare, position = (column[rows] for column in columns)
-        return Table(X, Y, site, is_rare, position, self.rows_given)
+        def renumbered(numbers: np.ndarray) -> np.ndarray:
+            return np.unique(numbers[rows], return_inverse=True)[1]
+
+        group = None if self.group is None else renumbered(self.group)
+        X, Y, is_rare, position = (a[rows] for a in (self.X, self.Y, self.is_rare, self.position))
+        return Table(X, Y, renumbered(self.site), is_rare, position, self.rows_given, group)
 
 
 class Estimator(BaseEstimator):
@@ -61,16 +70,18 @@ class Estimator(BaseEstimator):
         """A published recipe takes the table as it is."""
         return getattr(self, "solver", None) == "adam"
 
-    def _fit(self, X: ArrayLike, y: ArrayLike | None, **extras: Any) -> Self:
+    def _fit(
+        self, X: ArrayLike, y: ArrayLike | None, groups: ArrayLike | None = None, **extras: Any
+    ) -> Self:
         """Fit a copy, and take it over in one step: an error or Ctrl-C leaves the old model."""
         new = copy.copy(self)
-        table = new._read(X, y)
+        table = new._read(X, y, groups)
         with progress(self.verbose):
             new._solve(table, **extras)
         self.__dict__ = new.__dict__
         return self
 
-    def _read(self, X: Any, y: Any) -> Table:
+    def _read(self, X: Any, y: Any, groups: Any) -> Table:
         Y = self._read_target(y)
         k = 0 if Y is None else Y.shape[1]
         if len(getattr(X, "shape", ())) == 2:
@@ -79,10 +90,13 @@ class Estimator(BaseEstimator):
         self._check(len(X), X.shape[1], k)
         check_consistent_length(X, Y)
         Y, n = X[:, :0] if Y is None else Y, len(X)
+        if groups is not None and self._is_recipe:
+            raise ValueError("A published recipe has no use for groups: fit the default model.")
+        group = None if groups is None else read_groups(groups, n)
 
         wild, is_rare = ({}, np.zeros(n, dtype=bool)) if self._is_recipe else screen(X, Y)
         self.wild_rows_ = np.array(list(wild), dtype=int)
-        table = Table(X, Y, np.arange(n), is_rare, np.arange(n), n)
+        table = Table(X, Y, np.arange(n), is_rare, np.arange(n), n, group)
         if wild:
             self._warn_of(wild, X, Y)
             table = table.only(np.delete(np.arange(n), self.wild_rows_))

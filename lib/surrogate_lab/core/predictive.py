@@ -67,12 +67,12 @@ class Predictive:
         """The distribution of a new observation."""
         return self.forecast(x).outcome()
 
-    def sources(self, x: Tensor) -> Tensor:
-        """The outcome's variance from noise, routing and doubt. Shape (3, k, n)."""
+    def sources(self, x: Tensor) -> tuple[Mixture, Tensor]:
+        """The outcome, and its variance from noise, routing and doubt, (3, k, n)."""
         forecast = self.forecast(x)
         noise = diagonal(forecast.mixture.noise())
         routing = (forecast.mixture.variance() - noise).clamp(min=0)
-        return torch.stack([noise, routing, forecast.doubt])
+        return forecast.outcome(), torch.stack([noise, routing, forecast.doubt])
 
     def with_support(self, anchors: Tensor) -> "Predictive":
         """The same model, with doubt that grows away from the training rows `anchors` (A, D)."""

@@ -1,11 +1,14 @@
 """Rows that repeat. A model must never be judged on the twin of a row that it trained on."""
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from .scaling import Scaler
 
 ALIKE = 1e-3  # rows are alike if they lie this much closer together than rows usually do
 MANY_VALUES = 20  # with fewer in every input, the table is a grid, where new rows repeat too
+FEWEST_GROUPS = 4
 VIEWS = 3  # random projections; unequal rows hardly ever agree in all of them
 
 
@@ -35,6 +38,23 @@ def originals(site: np.ndarray, y: np.ndarray) -> np.ndarray:
         if n_sites > 0.9 * len(first):
             return first
     return np.arange(len(y))
+
+
+def read_groups(groups: ArrayLike, n: int) -> np.ndarray:
+    """The user's labels for n rows, such as the names of firms, as numbers from 0."""
+    if np.shape(groups) not in [(n,), (n, 1)]:
+        raise ValueError(
+            f"groups has shape {np.shape(groups)}: give one label for each of {n} rows."
+        )
+    numbers, labels = pd.factorize(np.ravel(np.asarray(groups, dtype=object)))
+    if (numbers < 0).any():
+        raise ValueError(f"groups has no label at position {numbers.argmin()}: give each row one.")
+    if len(labels) < FEWEST_GROUPS:
+        raise ValueError(
+            f"It takes {FEWEST_GROUPS} groups to learn how they differ, and there are "
+            f"{len(labels)}. Add groups; or, to predict for these alone, make the label an input."
+        )
+    return numbers
 
 
 def _runs(order: np.ndarray, breaks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -21,6 +21,9 @@ from .recording import Recorded, Recording
 
 SAMPLE_ROWS = 1000
 MAX_CHUNK_ROWS = 4096
+JUDGES = 2000  # rows that set the error bars of a least-squares fit
+
+Mean = Callable[[Tensor], Tensor]  # standardised: (n, D) -> (k, n)
 
 
 class Surrogate(MultiOutputMixin, RegressorMixin, Estimator):
@@ -33,15 +36,19 @@ class Surrogate(MultiOutputMixin, RegressorMixin, Estimator):
 
     inverse_design = inverse.inverse_design
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit to inputs `X` (n, D) and outputs `y`, (n,) or (n, k), both in their own units."""
-        return self._fit(X, y)
+    def fit(self, X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None) -> Self:
+        """Fit to inputs `X` (n, D) and outputs `y`, (n,) or (n, k), both in their own units.
 
-    def _read(self, X: Any, y: Any) -> Table:
+        If rows come in `groups` (n,), such as firms or patients, name them: the model and its
+        error bars are then made for a new group.
+        """
+        return self._fit(X, y, groups)
+
+    def _read(self, X: Any, y: Any, groups: Any) -> Table:
         if y is None:
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None.")
-        table = super()._read(X, y)
+        table = super()._read(X, y, groups)
         self.recording_ = Recording.of(table.X, table.Y)
         if self._is_recipe:
             self.recording_ = Recording.none(self.n_outputs_)
@@ -104,11 +111,7 @@ class Surrogate(MultiOutputMixin, RegressorMixin, Estimator):
         between the components, and `epistemic` what more data would remove.
         """
 
-        def sources(x: Tensor) -> Tensor:
-            parts = self.predictive_.sources(x)
-            return (parts / parts.sum(0) * self._distribution(x).variance()).movedim(2, 0)
-
-        parts = self._in_chunks(sources, self._inputs(X))
+        parts = self._in_chunks(lambda x: self._sources(x)[1].movedim(2, 0), self._inputs(X))
         names = "noise", "routing", "epistemic"
         return {name: self._shaped(parts[:, i]) for i, name in enumerate(names)}
 
@@ -162,12 +165,25 @@ class Surrogate(MultiOutputMixin, RegressorMixin, Estimator):
         if any(name in known and known.index(name) != j for j, name in enumerate(names)):
             raise ValueError(f"y has the columns {names}; reorder them to {known}.")
 
-    def _adopt(self, mean: Callable[[Tensor], Tensor], y: Tensor, held_out: Tensor) -> None:
+    def _adopt(self, mean: Mean, y: Tensor, held_out: Tensor) -> None:
         """Make a least-squares fit the model, from its `held_out` predictions of `y` (k, n)."""
         model = Homoscedastic.around(mean, y - held_out)
         forecast = Forecast.gaussian(held_out, model.noise)
         calibration = Calibration.of(forecast, y, self.recording_.standardised(self.y_scaler_))
         self.predictive_ = Predictive(model, calibration).with_support(self._anchors)
+
+    def _without_groups(
+        self, table: Table, refit: Callable[[Table], Mean]
+    ) -> tuple[Tensor, Tensor]:
+        """Some y (k, n), and their predictions by a `refit` without their fifth of the groups."""
+        rng, y, held_out = np.random.default_rng(self.random_state), [], []
+        fold = rng.permutation(table.family.max() + 1)[table.family] % 5
+        for left_out in np.unique(fold):
+            rows = rng.permutation(np.flatnonzero(fold == left_out))[: JUDGES // 5]
+            x = torch.from_numpy(self.x_scaler_.standardise(table.X[rows]))
+            y.append(torch.from_numpy(self.y_scaler_.standardise(table.Y[rows])).T)
+            held_out.append(refit(table.only(fold != left_out))(x))
+        return torch.cat(y, dim=1), torch.cat(held_out, dim=1)
 
     @property
     def _anchors(self) -> Tensor:
@@ -177,6 +193,12 @@ class Surrogate(MultiOutputMixin, RegressorMixin, Estimator):
     def _distribution(self, x: Tensor) -> Mixture | Recorded:
         """Of a new observation in the user's units, at standardised rows `x` (n, D)."""
         return self.recording_.apply(self.predictive_.outcome(x).in_units(self.y_scaler_))
+
+    def _sources(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """The mean (k, n) of `_distribution`, and its variance by source (3, k, n)."""
+        outcome, parts = self.predictive_.sources(x)
+        recorded = self.recording_.apply(outcome.in_units(self.y_scaler_))
+        return recorded.mean(), parts / parts.sum(0) * recorded.variance()
 
     def _mean(self, x: Tensor) -> Tensor:
         """The mean of `_distribution`. Without a bound, the model alone gives it."""

@@ -7,14 +7,15 @@ curvature also says how much each parameter had to be tuned.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 from ..core.progress import steps
 from .kernels import squared_distances
-from .posterior import Parameters, Posterior
+from .posterior import JITTER, Parameters, Posterior
+from .rows import Rows
 
 DAMPING = 0.003  # share of the curvature's own diagonal, beside the prior's precision
 ENOUGH = 0.2  # a climb ends when a full Newton step promises less than this in log likelihood
@@ -29,17 +30,17 @@ class Prior:
     free: Tensor
 
     @classmethod
-    def of(cls, p: Parameters, warp: bool) -> "Prior":
+    def of(cls, p: Parameters, warp: bool, grouped: bool) -> "Prior":
         D, centre = len(p.log_rates), torch.zeros_like(p.theta)
-        centre[0], centre[2 : 2 + D] = -12, -math.log(2 * D**0.5)  # rows are then about 1 apart
-        noise = centre.new_tensor([[15.0**2]])  # anything from pure noise to rounding error
+        centre[0], centre[1] = -12, 0 if grouped else p.log_noise[1]
+        centre[3 : 3 + D] = -math.log(2 * D**0.5)  # rows are then about 1 apart
+        noise = centre.new_tensor([15.0, 4.0]).square().diag()  # from pure noise to rounding error
         rates = 1.5**2 * torch.eye(D) + 4**2  # they move together more than they differ
-        y_bend, x_bend = (
-            w.c.abs().clamp(0.1, 1).square().diag() for w in (p.y_warp, p.x_warp)
-        )  # λ ± 1
+        # Each power λ is 1 ± 1.
+        y_bend, x_bend = (w.c.abs().clamp(0.1, 1).square().diag() for w in (p.y_warp, p.x_warp))
         R = p.directions.square().mean(1).repeat_interleave(D).diag() / 2
         free = torch.ones(len(centre), dtype=torch.bool)
-        free[1], free[2 + D : 2 + 2 * D] = warp and not p.y_warp.is_fixed, warp
+        free[1], free[2], free[3 + D : 3 + 2 * D] = grouped, warp and not p.y_warp.is_fixed, warp
         return cls(centre, torch.block_diag(noise, y_bend, rates, x_bend, R).inverse(), free)
 
     def cost(self, gp: Posterior) -> float:
@@ -55,9 +56,10 @@ class Fit:
     score: float  # minus the log evidence, by Laplace's approximation; lower is better
 
 
-def derivatives(gp: Posterior, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+def derivatives(gp: Posterior, rows: Rows) -> tuple[Tensor, Tensor]:
     """The gradient of `gp.cost` in θ, and its curvature."""
-    p, z, alpha, D = gp.parameters, gp.z, gp.alpha[:, None], x.shape[1]
+    x, y, D = rows.x, rows.y, rows.x.shape[1]
+    p, z, alpha = gp.parameters, gp.z, gp.alpha[:, None]
     # Each rate, bend and entry of R changes r²ᵢⱼ by 2 (aᵢ - aⱼ)(bᵢ - bⱼ), for columns a and b.
     w, d = p.warped(x), len(p.directions)
     pulled = p.log_rates.exp() * z[:, :D] + z[:, D:] @ p.directions
@@ -66,18 +68,24 @@ def derivatives(gp: Posterior, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
 
     slope, inverse = p.kernel(squared_distances(z, z))[1], torch.cholesky_inverse(gp.root)
     by_K = torch.addmm(inverse, alpha, alpha.T / gp.amplitude, beta=0.5, alpha=-0.5)
+    # A row's own noise adds to the diagonal of K, and its group's to all pairs within the group.
+    by_group, group_sums = 0 * y[0], 0 * alpha
+    if rows.related is not None:
+        by_group, group_sums = (by_K * rows.related).sum(), rows.related.to(y) @ alpha
     noise = p.log_noise.exp()
-    by_noise = noise[0] * by_K.trace()
+    by_noise = noise * torch.stack([by_K.trace(), by_group])
     by_r2 = by_K.mul_(slope).fill_diagonal_(0)
     by_kernel = 4 * (a * (by_r2.sum(1, keepdim=True) * b - by_r2 @ b)).sum(0)
     dy = p.y_warp.by_bend(y, p.y_bend)[:, None]
     by_y_bend = (alpha * dy).sum() / gp.amplitude - p.y_warp.log_slope(y, y.new_ones(1)).sum()
-    gradient = torch.cat([torch.stack([by_noise, by_y_bend]), by_kernel])
+    gradient = torch.cat([by_noise, by_y_bend[None], by_kernel])
 
     pull = slope * alpha.T
     moves = a * b * pull.sum(1, keepdim=True) - a * (pull @ b) - b * (pull @ a) + pull @ (a * b)
     # ∂K α for every parameter. Stretching y acts as shrinking K twice as much.
-    V = torch.cat([noise * alpha, -2 * dy, 2 * moves, torch.ones_like(dy)], dim=1)
+    V = torch.cat(
+        [noise[0] * alpha, noise[1] * group_sums, -2 * dy, 2 * moves, torch.ones_like(dy)], dim=1
+    )
     V = torch.linalg.solve_triangular(gp.root, V, upper=False)
     # The mean and the amplitude adapt, so what they can absorb costs nothing.
     absorbed = torch.linalg.qr(torch.cat([V[:, -1:], gp.root.T @ alpha], dim=1)).Q
@@ -85,14 +93,14 @@ def derivatives(gp: Posterior, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
     return gradient, V.T @ V / (2 * gp.amplitude)
 
 
-def climb(start: Parameters, warp: bool, x: Tensor, y: Tensor, n_steps: int) -> Fit:
-    """At most `n_steps` steps from `start`, on rows x (n, D) and y (n,)."""
-    gp, prior, damping = condition(start, x, y), Prior.of(start, warp), 1.0
+def climb(start: Parameters, warp: bool, rows: Rows, n_steps: int) -> Fit:
+    """At most `n_steps` steps from `start`."""
+    gp, prior, damping = condition(start, rows), Prior.of(start, warp, rows.group is not None), 1.0
     free, step = prior.free, torch.zeros_like(start.theta)
     curvature = precision = prior.precision[free][:, free]
     for _ in steps(n_steps, f"{start.kernel.__name__}, {len(start.directions)} direction(s)"):
         p, before = gp.parameters, prior.cost(gp)
-        gradient, curvature = derivatives(gp, x, y)
+        gradient, curvature = derivatives(gp, rows)
         gradient = (gradient + prior.precision @ (p.theta - prior.centre))[free]
         curvature = curvature[free][:, free] + precision
         if gradient @ torch.linalg.solve_ex(curvature, gradient).result / 2 < ENOUGH:
@@ -100,7 +108,7 @@ def climb(start: Parameters, warp: bool, x: Tensor, y: Tensor, n_steps: int) -> 
         brake = 3 * precision + DAMPING * curvature.diagonal().diag()
         for _ in range(8):  # Levenberg-Marquardt: brake harder until the step goes downhill
             step[free] = -torch.linalg.solve(curvature + damping * brake, gradient)
-            if prior.cost(trial := Posterior.of(p.moved(step), x, y)) < before:
+            if prior.cost(trial := Posterior.of(p.moved(step), rows)) < before:
                 gp, damping = trial, damping / 4
                 break
             damping = 6 * max(damping, 0.01)
@@ -112,8 +120,8 @@ def climb(start: Parameters, warp: bool, x: Tensor, y: Tensor, n_steps: int) -> 
     return Fit(gp, warp, prior.cost(gp) + float(narrowing.log().sum()) / 2)
 
 
-def condition(p: Parameters, x: Tensor, y: Tensor) -> Posterior:
+def condition(p: Parameters, rows: Rows) -> Posterior:
     """`Posterior.of`, with more noise if rounding has made K singular."""
-    while (gp := Posterior.of(p, x, y)).cost == math.inf and p.noise < 1:
-        p = replace(p, log_noise=p.log_noise.new_tensor([math.log(10 * p.noise)]))
+    while (gp := Posterior.of(p, rows)).cost == math.inf and p.log_noise[0] < 0:
+        p = p.with_noise(math.log(10 * (p.log_noise[0].exp() + JITTER)))
     return gp

@@ -52,16 +52,19 @@ class Combined:
         return self.basis @ torch.cat([score.model.mean(x) for score in self.scores])
 
     def outcome(self, x: Tensor) -> Any:
-        outcomes = [score.outcome(x) for score in self.scores]
+        return self._combine([score.outcome(x) for score in self.scores])
+
+    def sources(self, x: Tensor) -> tuple[Any, Tensor]:
+        outcomes, own = zip(*(score.sources(x) for score in self.scores), strict=True)
+        parts = self.basis.square() @ torch.cat(own, 1)
+        parts[0] += self.left_over[:, None]
+        return self._combine(outcomes), parts
+
+    def _combine(self, outcomes: Sequence[Mixture]) -> Any:
         mean = self.basis @ torch.cat([outcome.mean() for outcome in outcomes])
         std = torch.cat([outcome.variance() for outcome in outcomes]).sqrt()
         curves = LowRank(mean, self.basis * std.T[:, None], self.left_over)
         return curves if len(mean) > FEW_OUTPUTS else curves.marginal(range(len(mean)))
-
-    def sources(self, x: Tensor) -> Tensor:
-        parts = self.basis.square() @ torch.cat([score.sources(x) for score in self.scores], 1)
-        parts[0] += self.left_over[:, None]
-        return parts
 
 
 @dataclass(frozen=True)

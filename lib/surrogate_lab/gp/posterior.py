@@ -1,6 +1,6 @@
 """A Gaussian process on the coordinates z = [w(x) / ℓ, Rᵀw(x)], given its training rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ from torch import Tensor
 from ..core.calibration import Forecast
 from ..core.mixture import Mixture
 from .kernels import Kernel, squared_distances
+from .rows import Rows
 from .warps import Warp
 
 JITTER = 1e-13  # on the diagonal of K: about the least with which Cholesky succeeds
@@ -26,7 +27,7 @@ class Parameters:
     kernel: Kernel
     x_warp: Warp
     y_warp: Warp
-    log_noise: Tensor  # (1,): of its variance, as a share of the kernel's
+    log_noise: Tensor  # (2,): a row's own variance and its group's, as shares of the kernel's
     y_bend: Tensor  # (1,)
     log_rates: Tensor  # (D,): log(1 / ℓ), where ℓ is an input's length scale
     x_bend: Tensor  # (D,)
@@ -48,13 +49,17 @@ class Parameters:
 
     def moved(self, step: Tensor) -> "Parameters":
         theta = self.theta + step
-        rows = theta[2:].view(-1, len(self.log_rates))
-        fields = theta[:1], theta[1:2], rows[0], rows[1], rows[2:]
+        rows = theta[3:].view(-1, len(self.log_rates))
+        fields = theta[:2], theta[2:3], rows[0], rows[1], rows[2:]
         return Parameters(self.kernel, self.x_warp, self.y_warp, *fields)
+
+    def with_noise(self, log_own: float) -> "Parameters":
+        return replace(self, log_noise=self.log_noise.new_tensor([log_own, self.log_noise[1]]))
 
     @property
     def noise(self) -> float:
-        return float(self.log_noise.exp()) + JITTER
+        """Of a row from a new group."""
+        return float(self.log_noise.exp().sum()) + JITTER
 
 
 @dataclass(frozen=True)
@@ -70,10 +75,13 @@ class Posterior:
     cost: float  # minus the log marginal likelihood of y, up to a constant
 
     @classmethod
-    def of(cls, p: Parameters, x: Tensor, y: Tensor) -> "Posterior":
-        """Condition on rows x (n, D) and y (n,). The best mean and amplitude have closed forms."""
-        z, target, n = p.coordinates(p.warped(x)), p.y_warp(y, p.y_bend), len(y)
-        K = torch.cat([p.kernel(squared_distances(rows, z))[0] for rows in z.split(500)])
+    def of(cls, p: Parameters, rows: Rows) -> "Posterior":
+        """Condition on the rows. The best mean and amplitude have closed forms."""
+        y, n = rows.y, len(rows)
+        z, target = p.coordinates(p.warped(rows.x)), p.y_warp(y, p.y_bend)
+        K = torch.cat([p.kernel(squared_distances(some, z))[0] for some in z.split(500)])
+        if rows.related is not None:
+            K.add_(rows.related, alpha=float(p.log_noise[1].exp()))
         root, failed = torch.linalg.cholesky_ex(K.fill_diagonal_(1 + p.noise))
         both = torch.stack([torch.ones_like(y), target], dim=1)
         ones, whitened = torch.linalg.solve_triangular(root, both, upper=False).T
@@ -138,9 +146,8 @@ class Posterior:
         variance = self.amplitude * p.noise
         middles, width = latent + ((1 - share) * variance).sqrt() * nodes, (share * variance).sqrt()
         # The warp moves a piece's mean off its middle. Two points, a width to each side, find it.
-        centres = p.y_warp.inverse(torch.stack([middles - width, middles + width]), p.y_bend).mean(
-            0
-        )
+        sides = torch.stack([middles - width, middles + width])
+        centres = p.y_warp.inverse(sides, p.y_bend).mean(0)
         stretch = (-2 * p.y_warp.log_slope(centres, p.y_bend)).exp()
         cov = (share * variance * stretch)[None, None]
         return Mixture(weights.log().expand_as(centres), centres[None], cov), stretch

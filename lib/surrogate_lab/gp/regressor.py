@@ -18,6 +18,7 @@ from ..core.scaling import Scaler
 from ..core.surrogate import Surrogate
 from .outputs import FEW_OUTPUTS, Combined, left_over, principal_components
 from .posterior import Posterior
+from .rows import Rows
 from .search import active_directions
 from .solver import held_out, solve
 from .warps import Warp
@@ -94,10 +95,8 @@ class ActiveGPRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Surro
         """A Gaussian process could pass through every run, so what it leaves over is noise."""
 
         def bars(x: Tensor) -> Tensor:
-            outcome, sources = self._distribution(x), self.predictive_.sources(x)
-            doubt, variance = sources[2] / sources.sum(0), outcome.variance()
-            parts = outcome.mean(), (doubt * variance).sqrt(), ((1 - doubt) * variance).sqrt()
-            return torch.stack(parts).movedim(2, 0)
+            mean, (noise, routing, doubt) = self._sources(x)
+            return torch.stack([mean, doubt.sqrt(), (noise + routing).sqrt()]).movedim(2, 0)
 
         return self._in_chunks(bars, self._inputs(X)).swapaxes(0, 1)
 
@@ -113,10 +112,11 @@ class ActiveGPRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Surro
 
     def _solve(self, table: Table) -> None:
         rng, (n, k) = np.random.default_rng(self.random_state), table.Y.shape
-        order, sites = rng.permutation(n), rng.permutation(table.site.max() + 1)
+        order, shuffled = rng.permutation(n), rng.permutation(table.family.max() + 1)
         x = torch.from_numpy(self.x_scaler_.standardise(table.X[order]))
         Y = torch.from_numpy(self.y_scaler_.standardise(table.Y[order]))
-        site, x_warp = sites[table.site[order]], Warp.of(x, _zero(self.x_scaler_))
+        family, x_warp = shuffled[table.family[order]], Warp.of(x, _zero(self.x_scaler_))
+        group = None if table.group is None else torch.from_numpy(family)
         self._processes: list[Posterior] = []
 
         def fit(y: Tensor, zero: Tensor, recording: Recording) -> tuple[Predictive, float]:
@@ -124,15 +124,16 @@ class ActiveGPRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Surro
             y_warp = Warp.of(y[:, None], zero)
             # A warp could make a pile of equal values as likely as it liked, by stretching there.
             warps = x_warp, y_warp.fixed() if recording.is_bounded else y_warp
-            gp, warped = solve(x, y, warps, self.n_components, self.warp)
+            rows = Rows(x, y, group)
+            gp, warped = solve(rows, warps, self.n_components, self.warp)
             self._processes.append(gp)
             if self._is_recipe:
                 return Predictive(gp), 0.0
-            forecast = held_out(gp, warped, x, y, site)
+            forecast = held_out(gp, warped, rows, family)
             error = float((y - forecast.mixture.mean()).square().mean())
             # The held-out rows still helped to choose the kernel, the warps and the directions.
             allowance = 1 + 15 / max(n, 60)
-            calibration = Calibration.of(forecast, y[None], recording).doubting(allowance)
+            calibration = Calibration.of(forecast, y[None], recording).scaled(allowance, 1)
             return Predictive(gp, calibration), error
 
         if k <= FEW_OUTPUTS:

@@ -10,6 +10,7 @@ from ..core.predictive import jacobian
 from .kernels import matern, rbf
 from .likelihood import Fit, climb
 from .posterior import Parameters, Posterior
+from .rows import Rows
 from .warps import Warp
 
 STEPS = 35  # of one climb
@@ -17,35 +18,35 @@ AUTO_DIRECTIONS = 4  # the most that are tried unasked
 BOLDNESS = 3  # log prior odds against the RBF kernel, the warps and each direction
 
 
-def search(x: Tensor, y: Tensor, warps: tuple[Warp, Warp], d: int | None, warp: bool) -> Fit:
-    """The best fit to x (n, D) and y (n,) with d directions, or with as many as pay."""
-    D, zero = x.shape[1], y.new_zeros(1)
-    rates = y.new_full((D,), -math.log(1.5 * D**0.5))
-    plain = Parameters(matern, *warps, zero - 5, zero, rates, 0 * rates, y.new_zeros(0, D))
+def search(rows: Rows, warps: tuple[Warp, Warp], d: int | None, warp: bool) -> Fit:
+    """The best fit with d directions, or with as many as pay."""
+    x, D, new = rows.x, rows.x.shape[1], rows.y.new_tensor
+    noise = new([-5, -100 if rows.group is None else 0])  # without groups, their share is nil
+    rates = new(D * [-math.log(1.5 * D**0.5)])
+    plain = Parameters(matern, *warps, noise, new([0]), rates, 0 * rates, x[:0])
 
     def climbed(start: Parameters, warp: bool) -> Fit:
         # At the level of rounding error the noise has no gradient, so it starts above that.
-        start = replace(start, log_noise=start.log_noise.clamp(min=-26))
-        return climb(start, warp, x, y, STEPS)
+        return climb(start.with_noise(max(float(start.log_noise[0]), -26)), warp, rows, STEPS)
 
     def with_either_kernel(fit: Fit) -> Fit:
         return best_of(fit, climbed(_other_kernel(fit.posterior.parameters), fit.warp))
 
-    exact, noisy = climbed(plain, False), climbed(replace(plain, log_noise=zero + 1), False)
+    exact, noisy = climbed(plain, False), climbed(plain.with_noise(1), False)
     best = with_either_kernel(best_of(exact, noisy))
     if warp:
         p = best.posterior.parameters
         rivals = [climbed(p, True)]
         if p.y_warp.logarithm:  # a power law is linear in the logarithms
             logs = replace(p, y_bend=p.y_warp.logarithm, x_bend=p.x_warp.logarithm)
-            rivals.append(climbed(replace(logs, log_noise=zero - 10), True))
+            rivals.append(climbed(logs.with_noise(-10), True))
         best = best_of(best, with_either_kernel(best_of(*rivals)))
 
     narrow = best
     for count in range(min(D - 1, AUTO_DIRECTIONS) if d is None else d):
         rivals = [climbed(_widened(best.posterior, x), best.warp)]
         if count == 0:  # with few rows, length scales for each input hide an oblique ridge
-            even = _widened(Posterior.of(replace(plain, log_noise=zero - 3), x, y), x)
+            even = _widened(Posterior.of(plain.with_noise(-3), rows), x)
             rivals.append(climbed(replace(even, directions=D**0.5 * even.directions), False))
         if d is None and best_of(best, *rivals) is best:
             break

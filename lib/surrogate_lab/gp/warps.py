@@ -64,13 +64,12 @@ class Warp:
         slope = self.log_slope(x, bend).exp().maximum((high - low) / (self.high - self.low))
         return x + (w - inner) / slope
 
-    def extended(self, bend: Tensor, error: Tensor) -> "Warp":
-        """For one column: keep to the curve until twice this `error` in w would span the data."""
-        if (
-            bend * self.c >= 0
-        ):  # only a warp that flattens away from its origin has a long way to go
-            return self
-        span = (self.high - self.low) / 1.5
+    def flattens(self, bend: Tensor) -> bool:
+        """For one column: whether w grows ever more slowly away from its origin."""
+        return bool(bend * self.c < 0)
+
+    def extended(self, bend: Tensor, error: Tensor, span: Tensor) -> "Warp":
+        """Keep to such a curve until twice this `error` in w would be the data's `span`."""
         end = torch.expm1((2 * error / span).log() * self.c / bend) / self.c
         if self.c > 0:
             return replace(self, high=end.clamp(self.high, self.high + FURTHEST * span))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -15,7 +16,7 @@ from sklearn.utils import check_scalar
 
 from ..core.names import finite
 from .inputs import Seed
-from .subject import Subject
+from .subject import CERTAIN, Subject
 
 GOALS = "accuracy", "minimum", "maximum", "threshold"
 MOST_RUNS = 500
@@ -42,13 +43,21 @@ class Spacing:
     def _kernel(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
         return Matern(2.0, nu=2.5)(A * self.weights, B * self.weights)
 
-    def _explained(self, X: np.ndarray) -> np.ndarray:
-        tried = np.vstack([self.done, self.failed])
-        root = np.linalg.cholesky(self._kernel(tried, tried) + 1e-10 * np.eye(len(tried)))
-        return solve_triangular(root, self._kernel(tried, X), lower=True)
+    @cached_property
+    def _tried(self) -> tuple[np.ndarray, np.ndarray]:
+        """All runs, the latest last, and the Cholesky factor of their kernel."""
+        tried = np.vstack([self.failed, self.done])
+        return tried, np.linalg.cholesky(self._kernel(tried, tried) + 1e-10 * np.eye(len(tried)))
 
-    def variance(self, X: np.ndarray) -> np.ndarray:
-        return (1 - (self._explained(X) ** 2).sum(0)).clip(1e-12)
+    def _explained(self, X: np.ndarray) -> np.ndarray:
+        """Squared, row i is the variance at X that run i removes after those before it."""
+        tried, root = self._tried
+        return solve_triangular(root, self._kernel(tried, X), lower=True, check_finite=False)
+
+    def left_by_last(self, count: int, X: np.ndarray) -> np.ndarray:
+        """The share of the variance at X that the last `count` runs have left."""
+        removed = self._explained(X) ** 2
+        return (1 - removed.sum(0)).clip(1e-12) / (1 - removed[:-count].sum(0)).clip(1e-12)
 
     def correlation(self, X: np.ndarray) -> np.ndarray:
         explained = self._explained(X)
@@ -101,13 +110,15 @@ def next_runs(
     X = X[np.concatenate([spacing.is_open(part) for part in np.array_split(X, 32)])]
     if len(X) < n:
         raise ValueError("Nearly all of these inputs lie next to a failed run: change the ranges.")
-    mean, error, _ = subject.forecast(X, j)
     if goal == "accuracy":
+        mean, error, _ = subject.forecast(X, j)
         loss = error**2 * _bending(subject, j, spacing, X, mean)
     else:
         # Keep points in proportion to their chance of lying on the wrong side.
-        doubt = ndtr(-np.abs(mean - finite(threshold, "threshold", [()])) / (error + 1e-300))
-        doubt += 1e-12 / (1 + np.abs(mean - threshold) / mean.std()) ** 8
+        level = finite(threshold, "threshold", [()])
+        mean, error, _ = subject.quick_forecast(X, j, lambda mean: np.abs(mean - level) / CERTAIN)
+        doubt = ndtr(-np.abs(mean - level) / (error + 1e-300))
+        doubt += 1e-12 / (1 + np.abs(mean - level) / mean.std()) ** 8
         kept = np.argsort(rng.exponential(size=len(X)) / doubt)[: CANDIDATES // 2]
         X, loss = X[kept], doubt[kept].clip(doubt.sum() / len(kept))
     own = model._error_correlation(X, j)
@@ -158,8 +169,8 @@ def _improve(
 
     def score(X: np.ndarray) -> np.ndarray:
         mean, error, _ = subject.forecast(X, j)
-        if now is not spacing:
-            error = error * np.sqrt(now.variance(X) / spacing.variance(X))
+        if planned := len(now.done) - len(spacing.done):
+            error = error * np.sqrt(now.left_by_last(planned, X))
         value = log_expected_improvement(record - sign * mean, TYPICAL * error + 1e-100)
         return np.where(now.is_open(X), value, -np.inf)
 

@@ -84,7 +84,7 @@ def estimate_inputs(
 
     def misfit(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The misses (n, outputs) in standard errors, and those errors."""
-        mean, own, _ = subject.forecast(X, outputs)
+        mean, own, _ = subject.quick_forecast(X, outputs, lambda _: sigma / 10)
         std = np.hypot(sigma, own) + 1e-9 * model.y_scaler_.scale[outputs]
         return (mean - y) / std, std
 

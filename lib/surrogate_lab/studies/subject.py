@@ -1,8 +1,9 @@
 """A fitted model together with the inputs over which a study questions it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from ..core.names import column_index
 from ..core.surrogate import Surrogate
 from .inputs import Inputs
 
+PILOT = 2048  # draws that show how wide the model's bands get
+CERTAIN = 10  # standard errors from a threshold, past which a point's side is not in doubt
 FAR = 0.25  # a twentieth of an input's mass may lie at most this many data ranges beyond the data
 
 
@@ -32,10 +35,8 @@ class Subject:
         check_is_fitted(model)
         given = Inputs.of(inputs).names
         known = list(getattr(model, "feature_names_in_", given))
-        unknown, missing = (
-            [n for n in given if n not in known],
-            [n for n in known if n not in given],
-        )
+        unknown = [name for name in given if name not in known]
+        missing = [name for name in known if name not in given]
         if unknown or missing:
             raise ValueError(
                 f"The model's inputs are {known}. Unknown: {unknown or 'none'}. "
@@ -46,9 +47,7 @@ class Subject:
                 f"The model has {model.n_features_in_} inputs, but {len(known)} were given. It was "
                 "fitted without names, so give one for each column, in order."
             )
-        model = copy(
-            model
-        )  # the names are checked, so this copy can take plain arrays, and quickly
+        model = copy(model)  # the names are checked, so it can take plain arrays, and quickly
         vars(model).pop("feature_names_in_", None)
         subject = cls(model, Inputs.of({name: inputs[name] for name in known}))
         if within_data:
@@ -85,3 +84,27 @@ class Subject:
         """The mean of some outputs, the std of its error, and that of the simulator's noise."""
         pieces = np.array_split(X, 1 + len(X) * self.model.n_outputs_ // 2**20)
         return np.hstack([self.model._error_bars(x)[:, :, outputs] for x in pieces])
+
+    def quick_forecast(
+        self, X: np.ndarray, outputs: Any, harmless: Callable[[np.ndarray], Any]
+    ) -> np.ndarray:
+        """The same, but only as exact as the study needs.
+
+        From n runs, a Gaussian process's mean costs n operations and its error n². Given the means,
+        `harmless` says how large an error would change no answer. Where the widest band of the
+        pilot draws is within that, and the draws surround the point, that band stands in.
+        """
+        (low, high), widest = self._pilot
+        mean = self.mean(X)[:, outputs]
+        found = np.stack(np.broadcast_arrays(mean, *widest[:, outputs]))
+        matters = (np.hypot(*found[1:]) > harmless(mean)).reshape(len(X), -1)
+        exact = matters.any(1) | (X.clip(low, high) != X).any(1)
+        if exact.any():
+            found[:, exact] = self.forecast(X[exact], outputs)
+        return found
+
+    @cached_property
+    def _pilot(self) -> tuple[np.ndarray, np.ndarray]:
+        """The box (2, D) of some draws, and the largest error and noise (2, k) among them."""
+        X = self.inputs.at(self.inputs.draw(PILOT, 0))
+        return np.array([X.min(0), X.max(0)]), self.forecast(X, slice(None))[1:].max(1)

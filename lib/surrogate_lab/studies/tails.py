@@ -12,7 +12,7 @@ from scipy.special import ndtr
 from ..core.names import finite
 from .inputs import Seed
 from .result import Result, label
-from .subject import Subject
+from .subject import CERTAIN, Subject
 
 BATCH, MOST_BATCHES = 2**16, 8
 ENOUGH_HITS = 2000  # the sampling error is then 2% at most
@@ -74,9 +74,12 @@ def tail_probability(
             "tails. For a value between two thresholds, swap them and subtract from 1."
         )
 
+    def harmless(mean: np.ndarray) -> np.ndarray:
+        return np.min([np.abs(mean - threshold) for threshold in sides.values()], axis=0) / CERTAIN
+
     hits, n = np.zeros(3), 0
     while hits[0] < ENOUGH_HITS and n < MOST_BATCHES * BATCH:
-        mean, error, noise = subject.forecast(space.at(space.draw(BATCH, rng)), j)
+        mean, error, noise = subject.quick_forecast(space.at(space.draw(BATCH, rng)), j, harmless)
         for side, threshold in sides.items():
             excess = side * (mean - threshold)
             hits[0] += ndtr(excess / np.hypot(error, noise)).sum()

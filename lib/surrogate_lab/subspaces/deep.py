@@ -14,7 +14,7 @@ from torch import Tensor
 
 from ..core.estimator import Table
 from ..core.scaling import Scaler
-from ..core.surrogate import Surrogate
+from ..core.surrogate import JUDGES, Surrogate
 from .deep_adam import fit_adam, published_network
 from .deep_search import fit_lm, numbers
 from .network import Network, Networks
@@ -26,7 +26,6 @@ MOST_COMPONENTS = 16
 MOST_WIDTH = 64
 MOST_STARTS = 16
 MOST_NUMBERS = 150_000_000  # held at once in a step, which keeps a fit within about 2 GB
-JUDGES = 2000  # rows that set the error bars
 
 
 class DeepActiveSubspaceRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Surrogate):
@@ -117,14 +116,13 @@ class DeepActiveSubspaceRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMi
         x = torch.from_numpy(self.x_scaler_.standardise(table.X))
         Y = torch.from_numpy(self.y_scaler_.standardise(table.Y)).T
         rng = np.random.default_rng(self.random_state)
-        fits = [self._train(x.T, y, table.site, rng) for y in Y]
-        networks, thetas, histories, mse, freedom = zip(*fits, strict=True)
-        self._networks = Networks(networks, tuple(theta[None].clone() for theta in thetas))
+        self._networks, histories, mse, freedom = self._train_all(table, rng)
 
         def by_output(values: Iterable[Any]) -> Any:
             return tuple(values) if len(Y) > 1 else next(iter(values))
 
-        self.network_, self.theta_ = by_output(networks), by_output(t.numpy() for t in thetas)
+        self.network_ = by_output(self._networks.networks)
+        self.theta_ = by_output(theta[0].numpy().copy() for theta in self._networks.thetas)
         self.loss_curve_ = by_output(history.numpy() for history in histories)
         self.n_iter_ = max(map(len, histories))
         if self.solver == "lm":
@@ -136,13 +134,25 @@ class DeepActiveSubspaceRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMi
         own_y = Y.repeat_interleave(self.n_components, dim=0).numpy()
         self._z_sign = np.where(np.vecdot(own_y, self._z_scaler.standardise(z).T) < 0, -1, 1)
 
-        # Left out, a row would have missed by its residual over 1 - its leverage.
-        rows, leverage = rng.permutation(n)[:JUDGES], (Y.new_tensor(freedom) / n).clamp(max=0.9)
-        errors = (Y[:, rows] - self._networks(x[rows])) / (1 - leverage[:, None])
-        self._adopt(self._networks, Y[:, rows], Y[:, rows] - errors)
+        if table.group is None:
+            # Left out, a row would have missed by its residual over 1 - its leverage.
+            rows, leverage = rng.permutation(n)[:JUDGES], Y.new_tensor(freedom)[:, None] / n
+            y = Y[:, rows]
+            held_out = y - (y - self._networks(x[rows])) / (1 - leverage.clamp(max=0.9))
+        else:
+            y, held_out = self._without_groups(table, lambda some: self._train_all(some, rng)[0])
+        self._adopt(self._networks, y, held_out)
+
+    def _train_all(self, table: Table, rng: np.random.Generator) -> tuple[Networks, Any, Any, Any]:
+        """A network for each output, and tuples of what else `_train` reports."""
+        x = torch.from_numpy(self.x_scaler_.standardise(table.X)).T
+        Y = torch.from_numpy(self.y_scaler_.standardise(table.Y)).T
+        fits = [self._train(x, y, table.family, rng) for y in Y]
+        networks, thetas, histories, mse, freedom = zip(*fits, strict=True)
+        return Networks(networks, tuple(t[None].clone() for t in thetas)), histories, mse, freedom
 
     def _train(
-        self, x: Tensor, y: Tensor, site: np.ndarray, rng: np.random.Generator
+        self, x: Tensor, y: Tensor, family: np.ndarray, rng: np.random.Generator
     ) -> tuple[Network, Tensor, Tensor, float, float]:
         """One output's network, its parameters, loss curve, held-out MSE and degrees of freedom."""
         # A whole number seeds torch directly, so the recipe starts where torch.manual_seed would.
@@ -151,7 +161,7 @@ class DeepActiveSubspaceRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMi
         if self.solver == "lm":
             starts = self.n_starts or 3
             fits, mse, freedom = fit_lm(
-                x, y, site, d, self.width, starts, self.max_iter, rng, generator
+                x, y, family, d, self.width, starts, self.max_iter, rng, generator
             )
             return fits.network, fits.theta[0], fits.history[0], mse, freedom
         network = published_network(len(x), d)

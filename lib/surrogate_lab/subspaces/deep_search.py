@@ -68,10 +68,12 @@ class Runners:
         return reduce(lambda best, rival: rival if rival.beats(best) else best, starts)
 
 
-def hold_out(x: Tensor, y: Tensor, site: np.ndarray, rng: np.random.Generator) -> Split:
-    """Split at random, keeping each site on one side. Of a long table a sample is enough."""
+def hold_out(x: Tensor, y: Tensor, family: np.ndarray, rng: np.random.Generator) -> Split:
+    """Split at random, keeping each family on one side. Of a long table a sample is enough."""
     D, n = x.shape
-    is_held_out = rng.permutation(site.max() + 1)[site] < math.ceil(HELD_OUT * (site.max() + 1))
+    is_held_out = rng.permutation(family.max() + 1)[family] < math.ceil(
+        HELD_OUT * (family.max() + 1)
+    )
     order, enough = rng.permutation(n), max(1500, 20 * D, 25 * math.isqrt(n))
     judge, train = order[is_held_out[order]][:enough], order[~is_held_out[order]][:enough]
     if len(train) == 0:  # one row, repeated
@@ -206,7 +208,7 @@ def race(networks: list[Network], split: Split, starts: int, generator: torch.Ge
 def fit_lm(
     x: Tensor,
     y: Tensor,
-    site: np.ndarray,
+    family: np.ndarray,
     d: int,
     width: int,
     starts: int,
@@ -215,7 +217,7 @@ def fit_lm(
     generator: torch.Generator,
 ) -> tuple[Fits, float, float]:
     """For standardised x (D, n) and y (n,): the kept fit, its held-out MSE and its freedom."""
-    split = hold_out(x, y, site, rng)
+    split = hold_out(x, y, family, rng)
     best = train(race(candidates(len(x), d, width), split, starts, generator), split, steps)
     # The penalty is settled, so the held-out rows can now train too.
     fits, shares = descend(best.fits, x, y, split.covariance, POLISH)

@@ -1,5 +1,6 @@
 """A surrogate f(x) ≈ g(Uᵀx) on a linear active subspace."""
 
+from copy import copy
 from dataclasses import replace
 from typing import Self
 
@@ -70,8 +71,18 @@ class ActiveSubspaceRegressor(Surrogate, LinearReduction):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: ArrayLike, y: ArrayLike, gradients: ArrayLike | None = None) -> Self:
-        """Fit to X (n, D) and y (n,) or (n, k). `gradients` is as for `ActiveSubspace.fit`."""
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        gradients: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Fit to X (n, D) and y (n,) or (n, k).
+
+        `gradients` is as for `ActiveSubspace.fit`, and `groups` as for every regressor.
+        """
         d, shape = self.n_components, np.shape(X) if hasattr(X, "shape") else np.asarray(X).shape
         if gradients is None and isinstance(d, int | np.integer) and len(shape) == 2:
             self._check(*shape, 1)
@@ -80,10 +91,25 @@ class ActiveSubspaceRegressor(Surrogate, LinearReduction):
                     f"Without gradients, n_components times the number of inputs is limited to "
                     f"{MAX_WEIGHTS:,}, not {d * shape[1]:,}: lower n_components or pass gradients."
                 )
-        return self._fit(X, y, gradients=gradients)
+        return self._fit(X, y, groups, gradients=gradients)
 
     def _solve(self, table: Table, gradients: ArrayLike | None = None) -> None:
         self._set_coordinates(standardize=True)
+        function, place = self._ridge_function(table, gradients)
+        if table.group is None:
+            judges = np.flatnonzero(place < len(function.held_out))[:BLOCK]
+            y = torch.tensor(self.y_scaler_.standardise(table.Y[judges]).T)
+            held_out = torch.tensor(function.held_out[place[judges]].T)
+        else:
+            y, held_out = self._without_groups(
+                table, lambda some: copy(self)._ridge_function(some, gradients)[0].on_tensor
+            )
+        self._adopt(function.on_tensor, y, held_out)
+
+    def _ridge_function(
+        self, table: Table, gradients: ArrayLike | None
+    ) -> tuple[RidgeFunction, np.ndarray]:
+        """Set the spectrum and fit g(Wᵀx). Also returns each row's place in its `held_out`."""
         gaussian, varies = self.link == "gp", self.x_scaler_.varies
         D = int(varies.sum())
         most = min(self.n_components or most_directions(D, 3 if gaussian else self.degree), D)
@@ -102,12 +128,9 @@ class ActiveSubspaceRegressor(Surrogate, LinearReduction):
             link = self._fit_link(data, d)
             function = replace(link, W=U @ link.W)
         self._keep(self.n_components or function.W.shape[1])
-
-        judges = np.flatnonzero(place < len(function.held_out))[:BLOCK]
-        y, held_out = self.y_scaler_.standardise(table.Y[judges]), function.held_out[place[judges]]
         W = np.zeros((len(varies), function.W.shape[1]))
         W[varies] = function.W
-        self._adopt(replace(function, W=W).on_tensor, torch.tensor(y.T), torch.tensor(held_out.T))
+        return replace(function, W=W), place
 
     def _fit_link(self, data: Sample, d: int) -> RidgeFunction:
         """A link on the first d columns of `data.X`, which holds active coordinates."""

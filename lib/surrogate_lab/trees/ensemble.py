@@ -10,7 +10,6 @@ from ..core.mixture import Mixture, diagonal
 from .routing import Trees, design_matrix
 
 SHAPE_SHARE = 0.25  # of the variance between trees, which shapes the pooled mixture
-LEVERAGE = 0.1  # parameters per row: a first guess, which calibration corrects
 
 
 @dataclass(frozen=True)
@@ -19,9 +18,10 @@ class Ensemble:
 
     trees: Trees  # the mean is their Σ π μ
     scatter: Trees | None = None  # the trees before smoothing, if there was any
+    leverage: float | None = None  # for `pool`; the published recipe mixes its members as they are
 
     def __getitem__(self, members: slice) -> "Ensemble":
-        return Ensemble(self.trees[members], self.scatter and self.scatter[members])
+        return Ensemble(self.trees[members], self.scatter and self.scatter[members], self.leverage)
 
     def members(self, design: Tensor) -> Mixture:
         """Each tree's own mixture. Shapes (..., M, L, n)."""
@@ -35,25 +35,33 @@ class Ensemble:
 
     def forecast(self, x: Tensor) -> Forecast:
         design = design_matrix(x)
-        return pool(self.members(design), design)
+        members = self.members(design)
+        if self.leverage is None:
+            return Forecast(_mixed(members), 0 * members.mean()[:, 0])
+        return pool(members, design, self.leverage)
 
     def chunk_rows(self) -> int:
         return self.trees.chunk_rows()
 
 
-def pool(members: Mixture, design: Tensor) -> Forecast:
-    """One mixture of all M L leaves, at the rows `design` (P, n).
+def pool(members: Mixture, design: Tensor, leverage: float) -> Forecast:
+    """The members' joint forecast at the rows `design` (P, n).
 
-    As in any regression, the mean's error grows with the noise and with the leverage |x|².
+    As in any regression, the mean's error grows with the noise and with `leverage` times |x|².
     Trees whose means scatter with variance s² leave a doubt of s² / M in their average. Beyond
     that, the outcome tends to lie toward one tree or another, so they keep part of their spread.
     """
-    M, leverage = len(members.log_pi), LEVERAGE * design.square().mean(0)
-    doubt = diagonal(members.noise()).mean(1) * leverage
+    M = len(members.log_pi)
+    doubt = diagonal(members.noise()).mean(1) * (leverage * design.square().mean(0))
     if M > 1:
         apart = (members.mean() - members.mean().mean(1, keepdim=True))[:, :, None]
         doubt = doubt + apart.square().sum((1, 2)) / (M * (M - 1))
         kept = math.sqrt(SHAPE_SHARE * M / (M - 1))
         members = replace(members, mu=members.mu - (1 - kept) * apart)
+    return Forecast(_mixed(members), doubt)
+
+
+def _mixed(members: Mixture) -> Mixture:
+    """One mixture of all M L leaves, in which the trees weigh equally."""
     log_pi, mu, cov = (part.flatten(-3, -2) for part in members.parts())
-    return Forecast(Mixture(log_pi - math.log(M), mu, cov), doubt)
+    return Mixture(log_pi - math.log(len(members.log_pi)), mu, cov)

@@ -28,17 +28,22 @@ class Folds:
     absent: Tensor  # (groups, h): the member of each group that left each of them out
 
     @classmethod
-    def of(cls, site: np.ndarray, settings: Settings, k: int, rng: np.random.Generator) -> "Folds":
-        """For k outputs. Rows with the same `site` (n,) share a fold."""
-        groups, sites = settings.groups(), site.max() + 1
+    def of(
+        cls, family: np.ndarray, settings: Settings, k: int, rng: np.random.Generator
+    ) -> "Folds":
+        """For k outputs. Rows with the same `family` (n,) share a fold."""
+        groups, families = settings.groups(), family.max() + 1
         if settings.bootstrap:
             first, folds = 0, FOLDS
-            fold = np.stack([rng.permutation(sites)[site] % FOLDS for _ in range(groups)])
+            fold = np.stack([rng.permutation(families)[family] % FOLDS for _ in range(groups)])
         else:
-            first, folds = settings.n_estimators, min(FOLDS - 1, -(-FOLDS * ENOUGH_ROWS // sites))
-            fold = np.tile(rng.permutation(sites)[site] % FOLDS, (groups, 1))
-        trains = (fold[:, None] != np.arange(folds)[:, None]).reshape(-1, len(site))
-        trains = np.vstack([np.ones((first, len(site))), trains], dtype=np.float32)
+            first, folds = (
+                settings.n_estimators,
+                min(FOLDS - 1, -(-FOLDS * ENOUGH_ROWS // families)),
+            )
+            fold = np.tile(rng.permutation(families)[family] % FOLDS, (groups, 1))
+        trains = (fold[:, None] != np.arange(folds)[:, None]).reshape(-1, len(family))
+        trains = np.vstack([np.ones((first, len(family))), trains], dtype=np.float32)
         most = np.clip(HELD_OUT_NUMBERS // (groups * 2**settings.depth * k**3), *HELD_OUT_ROWS)
         held = np.flatnonzero(fold[0] < folds)[:most]
         absent = first + folds * np.arange(groups)[:, None] + fold[:, held]

@@ -26,6 +26,7 @@ class Settings:
     leaf_type: str
     sparsity: float
     smooth: bool
+    epistemic: bool
     n_epochs: int
     gamma_max: float
     delta_gamma: float

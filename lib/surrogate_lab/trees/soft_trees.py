@@ -49,8 +49,8 @@ class SoftTrees(Surrogate):
             found = Solution(Ensemble(trees.map(Tensor.double)), losses)
         else:
             recording = self.recording_.standardised(self.y_scaler_)
-            site, is_rare = table.site[order], table.is_rare[order]
-            found = solve(design, y, site, is_rare, recording, settings, rng)
+            family, is_rare = table.family[order], table.is_rare[order]
+            found = solve(design, y, family, is_rare, recording, settings, rng)
         self.predictive_, self._alone = Predictive(found.model, found.together), found.alone
         if self.epistemic:
             self.predictive_ = self.predictive_.with_support(self._anchors)

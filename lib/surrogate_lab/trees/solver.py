@@ -1,6 +1,7 @@
 """The default fit of trees and forests: grow by EM, smooth the mean, calibrate the scatter."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -19,6 +20,7 @@ from .settings import Settings
 from .smoothing import smooth
 
 MIN_VARIANCE = 1e-8  # of a leaf, as a share of the output's; EM runs in single precision
+LEVERAGE = 0.1  # parameters per row: a first guess, which calibration corrects
 BENEFIT = 0.02  # in held-out NLL; a smoother mean that costs more must halve the error
 
 
@@ -33,14 +35,14 @@ class Solution:
 def solve(
     design: Tensor,
     y: Tensor,
-    site: np.ndarray,
+    family: np.ndarray,
     is_rare: np.ndarray,
     recording: Recording,
     settings: Settings,
     rng: np.random.Generator,
 ) -> Solution:
     """Fit to shuffled, standardised rows: `design` (P, n) and `y` (k, n)."""
-    folds, M = Folds.of(site, settings, len(y), rng), settings.n_estimators
+    folds, M = Folds.of(family, settings, len(y), rng), settings.n_estimators
     # EM sees a rounded y as spread evenly over its cell, so it cannot put a spike on it.
     rounding = torch.from_numpy(recording.step) ** 2 / 12
     rows = Rows(design.float(), y.float(), folds.trains, rounding.float() + MIN_VARIANCE)
@@ -53,20 +55,21 @@ def solve(
     unblurred = (1 - rounding / trees.cov.diagonal(dim1=-2, dim2=-1)).clamp(min=1e-3).sqrt()
     trees = replace(trees, cov=trees.cov * unblurred[..., None] * unblurred[..., None, :])
 
-    where, held = design[:, folds.held], y[:, folds.held]
-    model, unseen = Ensemble(trees), folds.unseen(trees, design)
+    held, leverage = y[:, folds.held], LEVERAGE * settings.epistemic
+    pooled = partial(pool, design=design[:, folds.held], leverage=leverage)
+    model, unseen = Ensemble(trees, leverage=leverage), folds.unseen(trees, design)
     if softer is not None:
         softer = replace(softer.map(Tensor.double), cov=trees.cov)
         rival = unseen.centred_on(folds.unseen(softer, design).mean())
-        if _is_no_worse(pool(rival, where), pool(unseen, where), held, recording):
-            model, unseen = Ensemble(softer, trees), rival
+        if _is_no_worse(pooled(rival), pooled(unseen), held, recording):
+            model, unseen = Ensemble(softer, trees, leverage), rival
 
-    together = alone = Calibration.of(pool(unseen, where), held, recording)
+    together = alone = Calibration.of(pooled(unseen), held, recording)
     if M > 1:
         # The whole forest errs less than the few members that judge a row, so it needs no slack.
-        together = together.tightened(pool(unseen, where), held)
+        together = together.tightened(pooled(unseen), held)
         first = Mixture(*(part[..., :1, :, :] for part in unseen.parts()))
-        alone = Calibration.of(pool(first, where), held, recording)
+        alone = Calibration.of(pooled(first), held, recording)
     return Solution(model[:M], losses[:, :M], together, alone)
 
 

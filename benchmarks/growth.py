@@ -1,0 +1,131 @@
+"""How the wait for each feature grows when its job is made ten times as large."""
+
+import itertools
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import surrogate_lab as lab
+
+from .harness import Table, Target, timed
+
+# What is timed, what grows, its small size, and a maker of the work for a given size.
+Job = tuple[str, str, int, Callable[[int], Callable[[], object]]]
+REGRESSORS = (
+    lab.ActiveGPRegressor,
+    lab.ActiveSubspaceRegressor,
+    lab.DeepActiveSubspaceRegressor,
+    lab.DifferentiableTreeRegressor,
+    lab.DifferentiableForestRegressor,
+)
+MOST_GROWTH, PATIENCE = 15, 1.0  # a longer wait than this, in seconds, may grow no faster
+
+
+def response(X: np.ndarray, points: int = 1) -> np.ndarray:
+    """A damped swing, at some `points` in time. Input j counts as 1 / j of the first."""
+    weight = 1 / np.arange(1, X.shape[1] + 1)
+    pace, drag = X @ weight[:, None], X**2 @ weight[::-1, None]
+    time = np.linspace(1, 0.1, points)
+    return (np.cos(2 * pace * time) / (1 + drag * time)).squeeze()
+
+
+def runs(n: int, D: int = 6, points: int = 1) -> tuple[np.ndarray, np.ndarray]:
+    X = np.random.default_rng(n).uniform(0, 1, (n, D))
+    return X, response(X, points)
+
+
+@cache
+def fitted(Model: Any, n: int = 200, D: int = 6, points: int = 1) -> Any:
+    return Model().fit(*runs(n, D, points))
+
+
+def _fits() -> Iterator[Job]:
+    def fit(Model: Any, what: str, size: int) -> Callable[[], object]:
+        sizes = {"n": 200} | {what: size}
+        return partial(Model().fit, *runs(**sizes))
+
+    for Model in REGRESSORS:
+        name = f"{Model.__name__}.fit"
+        yield name, "rows", 300, partial(fit, Model, "n")
+        yield name, "inputs", 6, partial(fit, Model, "D")
+        yield name, "outputs", 2, partial(fit, Model, "points")
+    yield "ActiveGPRegressor.fit", "points of a curve", 100, partial(fit, REGRESSORS[0], "points")
+
+
+def _queries() -> Iterator[Job]:
+    def ask(Model: Any, n: int) -> Callable[[], object]:
+        model, (X, y) = fitted(Model), runs(n)
+        return lambda: (
+            model.predict(X, return_std=True),
+            model.predict_quantile(X, [0.025, 0.975]),
+            model.predict_jacobian(X),
+            model.log_prob(X, y),
+            model.sample_y(X),
+        )
+
+    for Model in REGRESSORS:
+        yield f"{Model.__name__}: five queries", "new rows", 5000, partial(ask, Model)
+
+
+def _studies() -> Iterator[Job]:
+    def ask(study: Any, options: dict[str, Any], what: str, size: int) -> Callable[[], object]:
+        sizes = {"n": 100, "D": 6} | {what: size}
+        options = options | ({"n": sizes.pop("batch")} if what == "batch" else {})
+        inputs = {f"x{j}": (0, 1) for j in range(sizes["D"])}
+        return partial(study, fitted(lab.ActiveGPRegressor, **sizes), inputs, **options)
+
+    studies: list[tuple[str, Any, dict[str, Any]]] = [
+        ("sobol_indices", lab.sobol_indices, {}),
+        ("tail_probability", lab.tail_probability, {"above": 0.5}),
+        ("optimize", lab.optimize, {}),
+        ("estimate_inputs", lab.estimate_inputs, {"observed": {0: -0.2}, "error": {0: 0.01}}),
+        ("next_runs, accuracy", lab.next_runs, {"n": 10}),
+        ("next_runs, threshold", lab.next_runs, {"n": 10, "goal": "threshold", "threshold": 0}),
+        ("next_runs, minimum", lab.next_runs, {"n": 10, "goal": "minimum"}),
+    ]
+    for name, study, options in studies:
+        yield name, "runs so far", 100, partial(ask, study, options, "n")
+        yield name, "inputs", 6, partial(ask, study, options, "D")
+        if study is lab.next_runs:
+            yield name, "new runs", 10, partial(ask, study, options, "batch")
+
+
+def _logs(folder: Path) -> Iterator[Job]:
+    paths = (folder / f"{number}.csv" for number in itertools.count())
+
+    def log(again: bool, n: int) -> Callable[[], object]:
+        design = lab.space_filling({"a": (0, 1), "b": (0, 1)}, n)
+        run = partial(lab.run_simulator, lambda a, b: a * b, design, verbose=False)
+        if again:
+            run(log=(path := next(paths)))
+        return lambda: run(log=path if again else next(paths))
+
+    yield "run_simulator with a log", "runs", 500, partial(log, False)
+    yield "run_simulator, all logged", "runs", 500, partial(log, True)
+
+
+def _table(title: str, method: str, jobs: Iterator[Job]) -> Table:
+    rows: list[dict[str, Any]] = []
+    for name, what, size, make in jobs:
+        small, large = timed(make(size), repeats=2)[0], timed(make(10 * size))[0]
+        sizes = f"{size:,} to {10 * size:,} {what}"
+        rows.append({"work": name, "from": sizes, "small, s": small, "large, s": large})
+        print(rows[-1], flush=True)
+    slow = [row for row in rows if row["large, s"] > PATIENCE]
+    worst = max(slow or rows, key=lambda row: row["large, s"] / row["small, s"])
+    growth = worst["large, s"] / worst["small, s"]
+    goal = f"no wait over {PATIENCE:g} s grows over {MOST_GROWTH}×"
+    measured = f"{growth:.1f}×: {worst['work']}, {worst['from']}"
+    return Table(title, method, rows, [Target(goal, measured, growth <= MOST_GROWTH)])
+
+
+def tables() -> list[Table]:
+    with tempfile.TemporaryDirectory() as folder:
+        return [
+            _table("Models", "", itertools.chain(_fits(), _queries())),
+            _table("Studies", "", itertools.chain(_studies(), _logs(Path(folder)))),
+        ]
