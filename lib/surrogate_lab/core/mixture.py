@@ -47,11 +47,14 @@ class Mixture:
         """
         log_pi, mu, cov = self.log_pi, self.mu, self.cov
         for value in y:
-            error, variance = value.unsqueeze(-2) - mu[0], cov[0, 0]
+            # cov = [[variance, acrossᵀ], [across, rest]]. Splits are cheap to differentiate.
+            sizes = [1, len(mu) - 1]
+            (variance, across), (_, rest) = (part.split(sizes, 1) for part in cov.split(sizes))
+            variance, error = variance[0, 0], value.unsqueeze(-2) - mu[0]
             log_pi = torch.addcmul(log_pi, error.square(), -0.5 / variance)
             log_pi = log_pi - 0.5 * torch.log(2 * math.pi * variance)
-            gain = cov[1:, 0] / variance
-            mu, cov = mu[1:] + gain * error, cov[1:, 1:] - gain[:, None] * cov[0, 1:]
+            gain = across[0] / variance
+            mu, cov = mu[1:] + gain * error, torch.addcmul(rest, gain[:, None], across, value=-1)
         return Mixture(log_pi, mu, cov)
 
     def conditional(self, known: Sequence[int], y: Tensor) -> "Mixture":
