@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from itertools import zip_longest
 
 import numpy as np
 import openpyxl
@@ -308,3 +309,160 @@ def test_open_document_with_a_merged_cell(read):
 def test_excel_97(read, root):
     frame = read((root / "tests" / "data" / "merged.xls").read_bytes(), "t.xls")
     assert frame.to_dict("list") == {"a": [7, 7], "y": [1.234, 2.5]}
+
+
+@pytest.fixture(params=["csv", "xlsx"])
+def read_rows(request, read):
+    def save_and_read(rows, **settings):
+        sheet = pd.DataFrame(zip_longest(*rows), dtype=object).T
+        if request.param == "csv":
+            return read(sheet.to_csv(index=False, header=False), **settings)
+        sheet.to_excel(file := io.BytesIO(), index=False, header=False)
+        return read(file.getvalue(), "t.xlsx", **settings)
+
+    return save_and_read
+
+
+def cells(table):
+    return [list(table), *table.to_numpy(dtype=object).tolist()]
+
+
+def beside(left, right, gap=1):
+    pairs = zip_longest(left, right, fillvalue=[])
+    return [[*(a or [None] * len(left[-1])), *[None] * gap, *b] for a, b in pairs]
+
+
+SUMS, MEANS, STDS = (PLAIN.agg(how).round(3).tolist() for how in ("sum", "mean", "std"))
+HEADS = {
+    "total": (LABELLED, [["Total", *SUMS]]),
+    "total of rates": (LABELLED, [["All", 5.1, 4.9, 5.3]]),
+    "total of one column": (LABELLED, [["Total", None, None, SUMS[2]]]),
+    "sum under any label": (LABELLED, [["World", *SUMS]]),
+    "sum beside a rate": (LABELLED, [["World", *SUMS[:2], 5.3], []]),
+    "mean under any label": (LABELLED, [["Gemiddelde", *MEANS]]),
+    "describe": (LABELLED, cells(PLAIN.describe().reset_index())[1:]),
+    "bare sum": (PLAIN, [SUMS]),
+    "bare mean and std": (PLAIN, [MEANS, STDS]),
+    "label among numbers": (PLAIN, [["Total", *SUMS[1:]]]),
+    "labels in one of two columns": (PLAIN[["heat", "load"]], [["Mean", 5.1], ["Std", 2.2]]),
+}
+
+
+@pytest.mark.parametrize(("table", "head"), HEADS.values(), ids=list(HEADS))
+def test_summaries_above_the_data_are_skipped_and_told(read_rows, table, head):
+    names, *rows = cells(table)
+    frame = read_rows([names, *head, *rows])
+    assert_frame_equal(frame, table)
+    assert "neither names nor data: row 2" in notes(frame)
+    assert row_numbers(frame)[0] == 2 + len(head)
+
+
+@pytest.mark.parametrize(
+    ("table", "total"),
+    [(LABELLED, ["Total", *SUMS]), (PLAIN, SUMS), ((100 * PLAIN).astype(int).iloc[:, :2], [9, 7])],
+)
+def test_totals_above_the_names(read_rows, table, total):
+    assert_frame_equal(read_rows([total, *cells(table)]), table)
+
+
+@pytest.mark.parametrize("label", ["Total", "World"])
+def test_totals_at_both_ends(read_rows, label):
+    names, *rows = cells(LABELLED)
+    assert_frame_equal(read_rows([names, [label, *SUMS], *rows, [label, *SUMS]]), LABELLED)
+
+
+def test_subtotals_above_their_rows(read_rows):
+    rows = [list(LABELLED), ["World", *SUMS]]
+    for half in LABELLED[:12], LABELLED[12:]:
+        rows += [["Lab total", *half[[*PLAIN]].sum().round(2)], *cells(half)[1:]]
+    assert_frame_equal(read_rows(rows), LABELLED)
+
+
+def test_rising_totals_are_not_taken_for_names(read_rows):
+    table = PLAIN * [1, 10, 100]
+    rows = [["Left", None, "Right"], [*"aba"], table.sum().tolist(), *cells(table)[1:]]
+    assert_frame_equal(read_rows(rows), table.set_axis(["Left a", "Left b", "Right a"], axis=1))
+
+
+STEPS = np.arange(12)
+CORNERS = [(a, b) for a in (0.125, 0.875) for b in (1.125, 1.625) * 2]
+LOOKALIKES = {
+    "halving steps": {"h": 0.5**STEPS, "error": 3 * 0.5**STEPS},
+    "a start from rest": {"x": 1e-4 * STEPS**2, "v": 2e-4 * STEPS},
+    "decay from one": {"t": STEPS, "a": 0.4**STEPS, "b": 0.55**STEPS},
+    "a baseline": pd.DataFrame([(0.5, 1.375), *CORNERS], columns=["a", "b"])
+    .eval("y = a + 2 * b")
+    .assign(case=[*"ABCDEFGHI"]),
+    "a person": LABELLED.replace("rig 0", "Max"),
+    "a category": LABELLED.assign(rig=["Average", "Good"] * 12),
+    "labels with gaps": pd.DataFrame(
+        [(1.5, 2, "high school", "yes")] * 4
+        + [
+            (None, None, "high school", None),
+            (None, None, "college", "no"),
+            (3, 4, "college", "no"),
+        ]
+        + [(None, None, "high school", None)],
+        columns=["hours", "days", "degree", "vote"],
+    ),
+}
+
+
+@pytest.mark.parametrize("columns", LOOKALIKES.values(), ids=list(LOOKALIKES))
+@pytest.mark.parametrize("order", [1, -1])
+def test_rows_of_data_stay_at_either_end(read, columns, order):
+    table = pd.DataFrame(columns)[::order].reset_index(drop=True)
+    numbers = read(table.to_csv(index=False)).select_dtypes("number")
+    assert_frame_equal(numbers, table.select_dtypes("number"), check_dtype=False)
+
+
+def test_percentages_are_not_taken_for_quantiles(read):
+    content = "load,y\n" + "".join(f"{10 * i}%,{i}.5\n" for i in range(1, 10))
+    assert read(content)["load"].tolist() == [*range(10, 100, 10)]
+
+
+def test_first_rows_with_odd_codes_are_known_by_their_categories(read):
+    codes = ["A", "1A", *["20", "30", "7B"] * 4]
+    frame = read("term,code,size\n" + "".join(f"Fall,{code},12\n" for code in codes))
+    assert frame["code"].tolist() == codes
+
+
+OTHER = PLAIN.set_axis(["rain", "sun", "crop"], axis=1)
+PAIRS = {
+    "as long": (beside(cells(PLAIN), cells(OTHER)), "column 4 is empty"),
+    "shorter": (beside(cells(LABELLED), cells(OTHER[:15]), gap=2), "column 5 is empty"),
+    "longer": (beside(cells(PLAIN[:5]), cells(OTHER)), "column 4 is empty"),
+    "lower": (beside(cells(PLAIN), [[], [], *cells(OTHER)]), "column 4 is empty"),
+    "titled": (beside([["A", None, None], *cells(PLAIN)], [["B"], *cells(OTHER)]), "column 4"),
+    "touching": (beside(cells(PLAIN), cells(PLAIN[:20]), gap=0), "a second 'heat'"),
+}
+
+
+@pytest.mark.parametrize(("rows", "sign"), PAIRS.values(), ids=list(PAIRS))
+def test_tables_side_by_side_are_refused(read_rows, rows, sign):
+    with pytest.raises(ValueError, match=f"{sign}.* side by side.* set header"):
+        read_rows(rows)
+
+
+def test_one_table_may_have_an_empty_column(read_rows):
+    assert_frame_equal(read_rows(PAIRS["as long"][0], header=1), PLAIN.join(OTHER))
+    assert_frame_equal(
+        read_rows(beside(cells(PLAIN), cells(OTHER[["crop"]]))), PLAIN.join(OTHER.crop)
+    )
+    table = PLAIN.assign(unused=np.nan).join(OTHER)
+    names, *rows = cells(table)
+    assert_frame_equal(read_rows([names, [*["mm"] * 3, None, *["mm"] * 3], *rows]), table)
+
+
+@pytest.mark.parametrize(("lower", "higher"), [(0, 0), (4, 0), (0, 3)])
+@pytest.mark.parametrize("table", [PLAIN, LABELLED], ids=["plain", "labelled"])
+def test_a_small_table_in_the_margin_is_skipped_and_told(read_rows, table, lower, higher):
+    frame = read_rows(beside([[]] * higher + cells(table), [[]] * lower + cells(OTHER[:5])))
+    assert_frame_equal(frame, table)
+    assert "was skipped: 'rain'" in notes(frame)
+    assert row_numbers(frame)[0] == 2 + higher
+
+
+def test_a_long_mark_for_a_gap_may_precede_the_dates(read):
+    days = read("day,y\n------,1\n2024-01-31,2\n2024-02-01,3\n")["day"]
+    assert days.tolist() == [pd.NaT, pd.Timestamp("2024-01-31"), pd.Timestamp("2024-02-01")]

@@ -83,9 +83,8 @@ class Problem:
         """The gradient of f in X: (n, D) -> (n, D). Exact for torch; by differences for NumPy."""
         if not self._is_torch:
             at, steps = self._tensor(X).numpy(), 1e-5 * self.sample(64, 0).std(0)
-            return np.column_stack([self(at + h) - self(at - h) for h in np.diag(steps)]) / (
-                2 * steps
-            )
+            rises = [self(at + h) - self(at - h) for h in np.diag(steps)]
+            return np.column_stack(rises) / (2 * steps)
         with torch.enable_grad():
             x = self._tensor(X).requires_grad_()
             # Rows do not interact, so one backward pass through their sum gives every gradient.

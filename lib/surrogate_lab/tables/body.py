@@ -9,7 +9,7 @@ import numpy as np
 from .dates import is_date
 from .errors import TableError
 from .grid import Grid, Row
-from .spelling import FAILED, is_gap, is_number
+from .spelling import FAILED, SHORT, SUMMARY, is_gap, is_number
 
 TOP_ROWS = 200  # the layout is judged from these
 MARKED = re.compile(r"#+\s|%$")
@@ -24,10 +24,12 @@ class Body:
     rows : a sample of such rows
     length, filled : how many cells one has, and how many of them are not empty
     numeric, dated : the positions of the columns of numbers, and of dates
+    categories : the labels that repeat in the other columns, each with its column's position
     """
 
-    def __init__(self, grid: Grid, first: int, missing: set[str]) -> None:
+    def __init__(self, grid: Grid, header: int | None, missing: set[str]) -> None:
         self.grid, self.missing = grid, missing
+        first = grid.position(header + 1) if header else 0
         # Of a very wide table, fewer rows say as much.
         top = list(
             grid.rows(range(first, len(grid))[: TOP_ROWS if grid.lengths.max() < 500 else 40])
@@ -53,12 +55,15 @@ class Body:
         ] or [row for row in top if len(row.cells) == self.length]
         self.filled = float(np.median([len(row.filled) for row in self.rows]))
         self.numeric, self.dated = [], []
+        self.categories: set[tuple[int, str]] = set()
         for j, cells in enumerate(zip_longest(*(row.cells for row in self.rows))):
             present = [cell for cell in cells if not self._is_gap(cell)]
             if present and 2 * sum(map(is_number, present)) >= len(present):
                 self.numeric.append(j)
             elif present and is_date(present[len(present) // 2]):
                 self.dated.append(j)
+            else:
+                self.categories |= {(j, label) for label, n in Counter(present).items() if n > 1}
 
     def _is_gap(self, cell: str) -> bool:
         return cell in self.missing or cell != "x" and cell != "X" and is_gap(cell)
@@ -87,17 +92,24 @@ class Body:
 
     def is_data(self, row: Row) -> bool:
         numbers, words = self.read(row)
-        return len(numbers) > len(words) and self.is_wide(row) and not self.is_comment(row)
+        known = len(numbers) + len(self.categories & {*enumerate(row.cells)}) * bool(numbers)
+        return known > len(words) and self.is_wide(row) and not self.is_comment(row)
 
     def is_words(self, row: Row) -> bool:
         """Whether `row` could name the columns."""
         numbers, words = self.read(row)
         return self.is_wide(row) and len(words) > len(numbers)
 
+    def is_summary(self, row: Row) -> bool:
+        """Whether `row` starts with a label such as Total or SD, which is not a category."""
+        label = row.filled[0]
+        named = SUMMARY.fullmatch(label) or SHORT.fullmatch(label)
+        return bool(named) and (row.cells.index(label), label) not in self.categories
+
     def is_prose(self, row: Row) -> bool:
         """Whether `row` is a title or a footnote, and not a row of data with gaps."""
         numbers, words = self.read(row)
-        if self.length == 1 or not self.numeric:
+        if self.length == 1 or not self.numeric or self.categories & {*enumerate(row.cells)}:
             return False
         if len(row.cells) != self.length:
             return not numbers or len(words) >= len(numbers) and not self.is_wide(row)
@@ -105,12 +117,12 @@ class Body:
         return not numbers and (alone and not is_date(row.filled[0]) or len(words) > 1)
 
     def start(self) -> int:
-        """The position of the first row of data. "Run 7 2024" is not one, if names follow it."""
+        """The position of the first row of data. A title or a total above the names is none."""
         top = list(self.grid.rows(range(len(self.grid))[:TOP_ROWS]))
         for i, row in enumerate(top):
             if self.is_data(row):
                 clean = len(row.cells) == self.length and not self.read(row)[1]
-                clean = clean and len(row.filled) >= self.filled
+                clean &= len(row.filled) >= self.filled and not self.is_summary(row)
                 named = any(map(self.is_words, top[max(i - 2, 0) : i]))
                 later = (r for r in top[i + 1 : i + 11] if len(r.cells) == self.length)
                 if clean or not any(
@@ -153,11 +165,10 @@ class Body:
         words = [cell for cell in names.filled if not (is_number(cell) or self._is_gap(cell))]
         repeated = not title and first > 0 and names.cells == grid[first - 1].cells
         spaced_out = not title and grid.follows_blank(i - 1) and grid.follows_blank(i + 1)
-        one_odd_cell = len(names.cells) == self.length and len(set(self.read(names)[1])) < 2
+        # A row of data may have one odd cell, or gaps for all its numbers.
+        data = len(names.cells) == self.length and len(set(self.read(names)[1])) < 2 - title
         fits = len(words) == len(names.filled) and len(rows[1].cells) == len(names.cells)
-        return (
-            names if fits and not (repeated or spaced_out or one_odd_cell and not title) else None
-        )
+        return names if fits and not (repeated or spaced_out or data) else None
 
     def check_lengths(self, positions: np.ndarray, width: int) -> None:
         """Refuse a row with too few cells, or with filled cells past the last column."""

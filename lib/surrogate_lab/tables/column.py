@@ -113,7 +113,7 @@ class Column:
         """The column as dates, if exactly one reading fits all of it."""
         if not dates.is_date(next((text for text in self.spellings if not is_gap(text)), "")):
             return None
-        present = np.array([len(text) > 5 or not is_gap(text) for text in self.spellings])
+        present = np.array([not is_gap(text) for text in self.spellings])
         filled = np.array(self.spellings, dtype=object)[present].tolist()
         readings = dates.readings(filled)
         layout = max(readings, key=lambda layout: readings[layout].count())

@@ -9,21 +9,8 @@ import pandas as pd
 
 DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%YM%m", "%Y-M%m", "%Y %b", "%Y-%b", "%m/%Y"]
 DAYS += ["%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%b %d, %Y", "%B %d, %Y"]
-DAYS += [
-    day + year
-    for day in (
-        "%d/%m/",
-        "%m/%d/",
-        "%d-%m-",
-        "%m-%d-",
-        "%d.%m.",
-        "%d %b ",
-        "%d %B ",
-        "%d-%b-",
-        "%d%b",
-    )
-    for year in ("%Y", "%y")
-]
+DAY_MONTH = ["%d/%m/", "%m/%d/", "%d-%m-", "%m-%d-", "%d.%m.", "%d %b ", "%d %B ", "%d-%b-", "%d%b"]
+DAYS += map("".join, product(DAY_MONTH, ("%Y", "%y")))
 TIMES = [" %H:%M", " %H:%M:%S", ":%H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 QUARTER = re.compile(r"(\d{4})[-: ]?Q([1-4])|Q([1-4])[-/ ]?(\d{4})", re.IGNORECASE)
 
@@ -45,9 +32,7 @@ def is_date(text: str) -> bool:
 
 def readings(spellings: list[str]) -> dict[str, pd.Series]:
     """The cells as dates under each format that fits the first. NaT marks one that does not."""
-    if not (formats := layouts(spellings[0])):
-        return {}
-    quarters = QUARTER.fullmatch(spellings[0])
+    formats, quarters = layouts(spellings[0]), QUARTER.fullmatch(spellings[0])
     texts = pd.Series([QUARTER.sub(_first_day, t) for t in spellings] if quarters else spellings)
     return {form: pd.to_datetime(texts, format=form, errors="coerce", utc=True) for form in formats}
 

@@ -2,11 +2,12 @@
 
 import csv
 import io
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, compress, repeat
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -46,11 +47,16 @@ class Grid:
 
     def __init__(self, lines: list[str], separator: str, quote: str = '"') -> None:
         self.separator, self.quote = separator, quote
-        # Counting separators is ten times faster than splitting, and seldom differs.
-        lengths = np.fromiter(map(str.count, lines, repeat(separator)), int) + 1
+        # Counting separators outside quoted cells is several times faster than splitting.
+        quoted = re.compile(rf"{quote}(?<![^\n{re.escape(separator)}]{quote})[^{quote}]*{quote}")
+        bare = [quoted.sub("_", line) if quote in line else line for line in lines]
+        if separator == " ":
+            lengths = np.fromiter((len(line.encode().split()) for line in bare), int)
+        else:
+            lengths = np.fromiter(map(str.count, bare, repeat(separator)), int) + 1
         starts = np.ones(len(lines), dtype=bool)  # false where a line continues a quotation
-        for i in [i for i, line in enumerate(lines) if quote in line or separator == " "]:
-            if starts[i] and (separator == " " or self._quotes_matter(lines[i])):
+        for i in [i for i, line in enumerate(bare) if quote in line]:
+            if starts[i]:
                 end, lengths[i] = self._split_record(lines, i, starts)
                 lines[i], starts[i + 1 : end] = "\n".join(lines[i:end]), False
         contents = map(str.lstrip, lines, repeat(f"{separator}{quote} \t\xa0"))
@@ -61,9 +67,11 @@ class Grid:
         self.numbers, self.lengths = starts.cumsum()[kept], lengths[kept]
         check_limit(self.lengths.max(), MAX_COLUMNS, "columns")
 
-    def _quotes_matter(self, line: str) -> bool:
-        parts = line.split(self.quote)
-        return len(parts) % 2 == 0 or self.separator in "".join(parts[1::2])
+    @classmethod
+    def of_cells(cls, rows: Iterable[Iterable[str]], separator: str = ",") -> Self:
+        text = io.StringIO()
+        csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
+        return cls(text.getvalue().replace("\r", "").split("\n"), separator)
 
     def _split_record(self, lines: list[str], i: int, starts: np.ndarray) -> tuple[int, int]:
         """Where the row at line `i` ends, and its count of cells."""
@@ -88,6 +96,10 @@ class Grid:
 
     def rows(self, positions: Iterable[int]) -> Iterator[Row]:
         return map(self.__getitem__, positions)
+
+    def position(self, number: int) -> int:
+        """Where the row with this number stands, or else the next one."""
+        return int(np.searchsorted(self.numbers, number))
 
     def follows_blank(self, i: int) -> bool:
         return bool(i > 0 and self.numbers[i] > self.numbers[i - 1] + 1)

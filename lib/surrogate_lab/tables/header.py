@@ -7,6 +7,7 @@ from itertools import zip_longest
 import numpy as np
 import pandas as pd
 
+from . import beside
 from .body import COMMENT, Body
 from .errors import TableError
 from .grid import Row
@@ -25,11 +26,11 @@ def find_header(
     """The names, the position at which the data start, and the positions of the rows of names."""
     grid = body.grid
     if header:
-        used = [int(np.searchsorted(grid.numbers, header))]
+        used = [grid.position(header)]
     elif header == 0:
         used = []
     elif body.numeric:
-        used = _rows_of_names(body, body.start())
+        used = _rows_of_names(body)
     else:
         used = [next(i for i in range(len(grid)) if body.is_wide(grid[i]))]
     if not used:
@@ -43,6 +44,8 @@ def find_header(
     while start < len(grid) and _is_legend(body, grid[start]):
         start += 1
     names = _joined(body, used, start)
+    if header is None:
+        beside.check_names(names)
     where = " and ".join(str(grid.numbers[i]) for i in used)
     notes.append(f"The column names are in row{'s' * (len(used) > 1)} {where}.")
     return _distinct(names, notes), start, used
@@ -69,16 +72,21 @@ def _is_legend(body: Body, row: Row) -> bool:
     return bool(words) and not numbers and not one_odd_cell
 
 
-def _rows_of_names(body: Body, start: int) -> list[int]:
+def _rows_of_names(body: Body) -> list[int]:
     """Of the rows next above the data, the one that names every column, or else those that do."""
-    grid = body.grid
+    grid, start = body.grid, body.start()
+    if start + 2 < len(grid) and not (start and body.is_words(grid[start - 1])):
+        row = grid[start + 1]
+        numbers, words = body.read(row)
+        if len(words) > 1 and not numbers and _is_complete(body, row) and not _is_units(row):
+            start += 2  # the first row of numbers was totals, above the names
     above = [i for i in range(start) if _could_name(body, grid[i])]
     complete = [i for i in above if _is_complete(body, grid[i])]
     # Numbers can be names, as years are, unless there are other names right above them.
     edge = start - 1 if start and _may_be_data(body, grid[start - 1]) else start
     for i in range(edge, min(start + 1, len(grid))):
         named = any(i - 2 <= j < i and _adjacent(body, j, i) for j in complete)
-        if not named and _numbers_are_names(body, grid[i]):
+        if not named and _numbers_are_names(body, grid[i], i > 0 and body.is_words(grid[i - 1])):
             return [i]
     units = {i for i in above if _is_units(grid[i]) and {i - 1, i - 2} & {*complete}}
     odd = {i for i in above if _may_be_data(body, grid[i]) and i - 1 in complete}
@@ -112,6 +120,8 @@ def _could_name(body: Body, row: Row) -> bool:
     cells = _cells(body, row)
     if body.is_comment(row) and len(cells) != body.length:
         return False
+    if body.is_summary(row) and body.read(row)[0] and len(body.read(row)[1]) < 2:
+        return False
     unnamed_index = body.numeric == [0] and not cells[0]
     words = body.read(Row(0, cells))[1] or body.read(row)[1]
     return 2 * len(row.filled) >= body.filled + (len(row.filled) < 2) and bool(
@@ -133,7 +143,7 @@ def _is_heading(body: Body, row: Row) -> bool:
     return len(row.cells) == body.length and any(row.cells[1:]) and not body.read(row)[0]
 
 
-def _numbers_are_names(body: Body, row: Row) -> bool:
+def _numbers_are_names(body: Body, row: Row, below_words: bool) -> bool:
     """Whether `row` is like 1990, 2000, 2010: in order, and unlike the numbers below it."""
     numbers, words = body.read(row)
     values = np.array([value_of(cell.split()[0]) for cell in numbers.values()])
@@ -153,6 +163,8 @@ def _numbers_are_names(body: Body, row: Row) -> bool:
     low, high = np.fmin.reduce(columns), np.fmax.reduce(columns)
     whole = np.array([cell.isdigit() for cell in numbers.values()])
     years = whole & (values >= 1800) & (values <= 2200) & ((low < 1800) | (high > 2200))
+    if below_words and np.all(values > high) and not years.all():
+        return False  # totals
     rounder = whole & (np.mean(columns % 1 > 0, axis=0) > 0.75)
     apart = (len(below) >= 5) & ((values < 2 * low - high) | (values > 2 * high - low))
     counts = len(values) > 2 and np.all(steps == 1) and np.mean(np.diff(columns) == 1) < 0.5
@@ -202,7 +214,7 @@ def _fitted(body: Body, row: Row, names: list[str]) -> list[str]:
     grid = body.grid
     reach = max(j + 1 for other in body.rows for j, cell in enumerate(other.cells) if cell)
     labels = [other.cells[0] for other in body.rows]
-    quoted = grid.records[np.searchsorted(grid.numbers, body.rows[-1].number)][0] == grid.quote
+    quoted = grid.records[grid.position(body.rows[-1].number)][0] == grid.quote
     label_like = 0 not in body.numeric or all(map(str.isdigit, labels))
     one_short = (quoted or grid.separator in " \t") and len(names) == reach - 1
     if one_short and label_like and len(set(labels)) == len(labels):

@@ -1,7 +1,8 @@
 """Read a table as people save it.
 
-`text` and `workbook` make a grid of the file. `body` finds the data in it, `header` the names
-above them and `footer` the summaries below. `values` gives each column its type.
+`text` and `workbook` make a grid of the file. `body` finds the data in it, `beside` what stands to
+their right, `header` the names above them and `summaries` the totals among them. `values` gives
+each column its type.
 """
 
 import difflib
@@ -12,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from . import footer
+from . import beside, summaries
 from .body import Body
 from .errors import NoSuchFile, TableError, check_limit
 from .grid import Grid
@@ -113,19 +114,18 @@ def _table(
             f"header is {header!r}, which is no row with names in it and data below it. "
             "Number the rows from 1, as a spreadsheet does."
         )
-    body = Body(grid, int(np.searchsorted(grid.numbers, header or 0, "right")), missing or set())
+    body = beside.without_margin(Body(grid, header, missing or set()), header, notes)
+    grid = body.grid
     names, start, used = find_header(body, header, notes)
     found, comments = body.extent(start, notes)
-    positions = footer.without_footnotes(body, found)
+    positions = summaries.without_labelled(body, found)
     if not len(positions):
         raise TableError(f"it has no data below {grid[min(start, len(grid)) - 1]}.")
     body.check_lengths(positions, len(names))
 
     told: list[str] = []
     frame = typed_frame(body, positions, names, decimal, stored, told)
-    last = positions[-footer.MOST :]
-    count = footer.count_summaries(frame, [*grid.rows(last)], [*map(grid.follows_blank, last)])
-    if sums := [*footer.subtotals(frame), *range(len(frame) - count, len(frame))]:
+    if sums := summaries.by_arithmetic(body, positions, frame):
         positions, told = np.delete(positions, sums), []
         frame = typed_frame(body, positions, names, decimal, stored, told)
     rows = grid.numbers[positions]

@@ -1,4 +1,4 @@
-"""How people spell a number or a gap in one cell."""
+"""How people spell a number, a gap or the label of a total in one cell."""
 
 import re
 
@@ -24,6 +24,15 @@ FAILED = re.compile(r"#[A-Z/0]+[!?]|[-+]?(?i:inf(inity)?)")  # a sum that gave n
 MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"}
 # Among numbers only: bare punctuation, and the letters of statistical offices.
 GAP = re.compile(r"[-–—.…:?*/_·]+|: [a-z]+|[(\[][A-Za-z]{1,2}[)\]]|[xX]|na|NAN|n\.a\.|None")
+
+SUMMARY = re.compile(
+    r"((grand|sub|column|overall)[ -]?)?(totals?|sums?|means?|averages?|avg|median|variance|stdev"
+    r"|std\.? ?(dev|err)?|standard (deviation|error)|minimum|maximum|overall|(?-i:All)|summe|gesamt"
+    r"|insgesamt|mittelwert|moyenne|somme|totale|totaal)[.:]?( ?\(.*\))?",
+    re.IGNORECASE,
+)
+# These are also people and places, so one alone among labels is data.
+SHORT = re.compile(r"(min|max|sd|s\.d|se|sem|var|cv|n|count|range|\d\d%)[.:]?", re.IGNORECASE)
 
 
 def is_gap(text: str) -> bool:

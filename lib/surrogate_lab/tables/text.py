@@ -90,7 +90,8 @@ class Trial:
 
     @property
     def has_names(self) -> bool:
-        return any(len(row) == self.width > 1 for row in self.above[-3:])
+        below_totals = [row for row in self.body[1:2] if not any(map(is_number, row))]
+        return any(len(row) == self.width > 1 for row in self.above[-3:] + below_totals)
 
 
 def _separator(lines: list[str], quote: str, decimal: str | None) -> str:

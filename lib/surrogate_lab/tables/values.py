@@ -81,7 +81,7 @@ def _table_columns(parsed: pd.DataFrame, names: list[str], notes: list[str]) -> 
         count = parsed[j].count() if margin or not name else len(parsed)
         beside = margin or any(names[:j])
         if count and beside and 2 * count < len(parsed):
-            first = parsed[j].dropna().iloc[0]
+            first = str(parsed[j].dropna().iloc[0])
             notes.append(f"Column {j + 1} was skipped, as remarks beside the table: {first!r}.")
         elif name or count:
             kept.append(j)

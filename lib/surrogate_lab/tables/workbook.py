@@ -1,7 +1,5 @@
 """From a workbook to a grid: the sheet that holds the table, with merged cells filled."""
 
-import csv
-import io
 import re
 import zipfile
 from collections.abc import Iterator
@@ -45,11 +43,7 @@ def workbook_grid(
             "Save it as CSV or xlsx."
         ) from None
     _fill(rows, merged)
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [_spelled(value, decimal or ".") for value in row] for row in rows
-    )
-    return Grid(text.getvalue().replace("\r", "").split("\n"), ",")
+    return Grid.of_cells([_spelled(value, decimal or ".") for value in row] for row in rows)
 
 
 def _check_archive(path: Path, notes: list[str]) -> None:
