@@ -59,6 +59,7 @@ AROUND = {
     "comment below the names": "heat,load,wear\n# first, cold, day\n" + ROWS,
     "long preamble": "".join(f"Setting {i},{i * 1.5}\n" for i in range(40)) + "\n" + CSV,
     "padded preamble": "Version,2,\nGain,1.5,\n,,\n" + CSV,
+    "page breaks": f"\f\n{CSV}\u3000\n",
     "ruled": "heat load wear\n---- ---- ----\n" + SPACED,
     "mean and std": CSV + "Mean,1,2\nSD,3,4\n",
     "bare sum": CSV + line([], PLAIN.sum()),
@@ -344,6 +345,10 @@ HEADS = {
     "bare sum": (PLAIN, [SUMS]),
     "bare mean and std": (PLAIN, [MEANS, STDS]),
     "label among numbers": (PLAIN, [["Total", *SUMS[1:]]]),
+    "above rising numbers": (
+        pd.concat([PLAIN[:1] * [0, 10, 100], PLAIN], ignore_index=True).round(2),
+        [[None, None, round(SUMS[2] + 100 * PLAIN["wear"][0], 2)]],
+    ),
     "labels in one of two columns": (PLAIN[["heat", "load"]], [["Mean", 5.1], ["Std", 2.2]]),
 }
 
@@ -395,6 +400,7 @@ LOOKALIKES = {
     .assign(case=[*"ABCDEFGHI"]),
     "a person": LABELLED.replace("rig 0", "Max"),
     "a category": LABELLED.assign(rig=["Average", "Good"] * 12),
+    "a late category": {"kind": ["Men"] * 250 + ["All"] * 250, "y": np.arange(500) % 7},
     "labels with gaps": pd.DataFrame(
         [(1.5, 2, "high school", "yes")] * 4
         + [
@@ -466,3 +472,10 @@ def test_a_small_table_in_the_margin_is_skipped_and_told(read_rows, table, lower
 def test_a_long_mark_for_a_gap_may_precede_the_dates(read):
     days = read("day,y\n------,1\n2024-01-31,2\n2024-02-01,3\n")["day"]
     assert days.tolist() == [pd.NaT, pd.Timestamp("2024-01-31"), pd.Timestamp("2024-02-01")]
+
+
+def test_tables_side_by_side_without_padding_are_refused(read):
+    rows = beside(cells(PLAIN), cells(OTHER[:15]))
+    content = "\n".join(";".join(str(cell or "") for cell in row).rstrip(";") for row in rows)
+    with pytest.raises(ValueError, match="side by side"):
+        read(content)

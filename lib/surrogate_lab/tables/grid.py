@@ -15,6 +15,7 @@ import pandas as pd
 from .errors import TableError, check_limit
 
 MAX_COLUMNS = 5_000
+BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001))))  # all that `str.strip` removes
 
 
 class Row(NamedTuple):
@@ -59,7 +60,7 @@ class Grid:
             if starts[i]:
                 end, lengths[i] = self._split_record(lines, i, starts)
                 lines[i], starts[i + 1 : end] = "\n".join(lines[i:end]), False
-        contents = map(str.lstrip, lines, repeat(f"{separator}{quote} \t\xa0"))
+        contents = map(str.lstrip, lines, repeat(separator + quote + BLANKS))
         kept = starts & np.fromiter(map(bool, contents), bool)
         if not kept.any():
             raise TableError("the file is empty.")

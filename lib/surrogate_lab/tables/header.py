@@ -111,9 +111,11 @@ def _rows_of_names(body: Body) -> list[int]:
 
 
 def _adjacent(body: Body, upper: int, lower: int) -> bool:
-    """Whether only units stand between two rows."""
-    between = body.grid.rows(range(upper + 1, lower))
-    return not body.grid.follows_blank(upper + 1) and all(map(_is_units, between))
+    """Whether only units, or a few totals, stand between two rows."""
+    return not body.grid.follows_blank(upper + 1) and all(
+        _is_units(row) or body.read(row)[0] and not body.is_wide(row)
+        for row in body.grid.rows(range(upper + 1, lower))
+    )
 
 
 def _could_name(body: Body, row: Row) -> bool:

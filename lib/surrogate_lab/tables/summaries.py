@@ -20,17 +20,20 @@ def without_labelled(body: Body, positions: np.ndarray) -> np.ndarray:
 
 def _labelled(body: Body, inwards: np.ndarray, footnotes: bool) -> int:
     """How many rows, from one end inwards, are no data."""
-    count, named = 0, False
+    count, before = 0, dict[str, int]()  # the count before each label
     for i, row in enumerate(body.grid.rows(inwards)):
         label = row.filled[0]
+        among_numbers = row.cells.index(label) in body.numeric
         if footnotes and body.is_prose(row):
             count = i + 1
         elif not body.is_summary(row):
             break
+        elif label in before and not among_numbers:
+            return before[label]  # a category that the top of the table did not show
         elif not is_number(label):  # 25% is a quantile only between other summaries
-            if named or row.cells.index(label) in body.numeric or SUMMARY.fullmatch(label):
+            before[label] = count
+            if len(before) > 1 or among_numbers or SUMMARY.fullmatch(label):
                 count = i + 1
-            named = True
     return count
 
 
