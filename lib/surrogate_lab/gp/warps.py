@@ -30,14 +30,11 @@ class Warp:
         # Mirror a negative column, and a signed one whose long tail points down.
         is_signed = (x.amin(0) - 1e-9 <= zero) & (zero <= x.amax(0) + 1e-9)
         side = 1 - 2 * torch.where(is_signed, x.pow(3).mean(0) < -1e-9, zero > 0).to(x)
-        ranked = (side * x).sort(0).values
-        low, span = ranked[0], (ranked[-1] - ranked[0]).clamp(min=1)
-        # The origin keeps clear of the data: new rows of a uniform input on [0, 1] come nearer
-        # to 0 than any old one. A column with no origin of its own gets a distant one.
-        spacing = (ranked[min(5, len(x) - 1)] - low) / 5
-        origin = torch.where(is_signed, low - span, (side * zero).minimum(low - spacing))
-        origin = origin.maximum(low - 1e3 * span)
-        ends = side * torch.stack([origin + NEAREST * (low - origin), ranked[-1] + span / 2])
+        low, high = (side * x).amin(0), (side * x).amax(0)
+        span = (high - low).clamp(min=1)
+        # A column with no origin of its own gets a distant one.
+        origin = torch.where(is_signed, low - span, side * zero).maximum(low - 1e3 * span)
+        ends = side * torch.stack([origin + NEAREST * (low - origin), high + span / 2])
         return cls(-side / origin, ends.amin(0), ends.amax(0), ~is_signed * side / origin)
 
     def fixed(self) -> "Warp":
