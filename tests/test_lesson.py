@@ -52,6 +52,17 @@ def test_outputs_are_complete_and_repeatable(course, open_lesson):
         assert picture.size == (600, 400)
 
 
+@pytest.mark.parametrize(("face", "mode"), [("white", "RGB"), ("none", "RGBA")])
+def test_a_png_has_the_pixels_that_savefig_draws(course, open_lesson, tmp_path, face, mode):
+    lesson = open_lesson()
+    ours, theirs = (panels(2, figsize=(4, 2), facecolor=face)[0] for _ in range(2))
+    lesson.figure(ours, "axes", alt="Two empty panels.")
+    theirs.savefig(tmp_path / "axes.png", dpi=200)
+    with Image.open(course.figures / "axes.png") as png, Image.open(tmp_path / "axes.png") as plain:
+        assert png.mode == mode and png.info["dpi"] == plain.info["dpi"]
+        assert png.convert("RGBA").tobytes() == plain.tobytes()
+
+
 def test_modes_keep_apart(course, open_lesson):
     for mode in ("smoke", "teaching", "production"):
         open_lesson(mode).finish()

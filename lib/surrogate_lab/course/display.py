@@ -10,8 +10,11 @@ from urllib.parse import quote
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import PIL.Image
 from IPython import get_ipython
 from IPython.display import Image
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 GOOD, BAD, NEUTRAL = "#009E73", "#D55E00", "#999999"
@@ -91,14 +94,26 @@ def table(frame: pd.DataFrame, caption: str, digits: int) -> Block:
     return Block(f"{caption}\n{cells.to_string(index=index)}".strip(), html)
 
 
-def render(figure: Figure, kind: str, dpi: int) -> bytes:
-    """The figure as PNG or PDF bytes, with no date in them."""
-    buffer = io.BytesIO()
-    metadata = {"CreationDate": None} if kind == "pdf" else {"Software": None}
-    figure.savefig(buffer, format=kind, dpi=dpi, metadata=metadata)
-    # Keep the layout just found: a second format need not solve for it again.
-    figure.set_layout_engine("none")
+def to_png(figure: Figure, dpi: int) -> bytes:
+    """Lay the figure out and draw it in one pass, where `savefig` takes two. This closes it."""
     plt.close(figure)
+    figure.set_dpi(dpi)
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    image = PIL.Image.fromarray(np.asarray(canvas.buffer_rgba()))
+    if to_rgba(figure.get_facecolor())[3] == 1 and figure.get_frameon():
+        image = image.convert("RGB")  # an idle alpha channel nearly doubles the deck's time
+    buffer = io.BytesIO()
+    image.save(buffer, "png", dpi=(dpi, dpi))
+    return buffer.getvalue()
+
+
+def to_pdf(figure: Figure, dpi: int) -> bytes:
+    """The figure as `to_png` has laid it out, with no date in it."""
+    buffer = io.BytesIO()
+    with plt.rc_context({"figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)
+        figure.savefig(buffer, format="pdf", dpi=dpi, metadata={"CreationDate": None})
     return buffer.getvalue()
 
 

@@ -114,7 +114,7 @@ class Lesson:
         """Show a figure, and save `<name>.png` and `<name>.pdf`. Mark plots of times `timing`."""
         if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", name):
             raise ValueError(f"bad figure name {name!r}: use small letters, digits, _ and -")
-        png, pdf = (blocks.render(figure, kind, SLIDE_DPI) for kind in ("png", "pdf"))
+        png, pdf = blocks.to_png(figure, SLIDE_DPI), blocks.to_pdf(figure, SLIDE_DPI)
         self._manifest["figures"][name] = {"alt": alt, "timing": timing}
         if not timing:  # the manifest repeats byte for byte, its timings aside
             self._manifest["figures"][name]["sha256"] = hashlib.sha256(png).hexdigest()
@@ -138,7 +138,7 @@ class Lesson:
         first = values.index(start) if start in values else 0  # a student has edited the values
 
         def png(index: int) -> bytes:
-            return blocks.render(draw(values[index]), "png", SCREEN_DPI)
+            return blocks.to_png(draw(values[index]), SCREEN_DPI)
 
         if not self.interactive:
             display(blocks.picture(png(first), alt))
