@@ -10,14 +10,22 @@ import typst
 HEAD = '#import "../theme.typ": *\n#let L = lesson("01_one")\n'
 
 
-@pytest.fixture
-def built(course):
+@pytest.fixture(scope="module")
+def original(tmp_path_factory, make_course):
+    course = make_course(tmp_path_factory.mktemp("deck") / "course")
     course.add("01_one")
     course.add("02_two")
-    course.slides = course.root / "presentation" / "lessons" / "01_one.typ"
-    course.slides.write_text(HEAD + '#figure-slide(L, "one")[Title][Seed #num(L, "seed")]')
-    course.pdf = course.build / "slides.pdf"
+    slides = HEAD + '#figure-slide(L, "one")[Title][Seed #num(L, "seed")]'
+    (course.root / "presentation" / "lessons" / "01_one.typ").write_text(slides)
     course.run()
+    return course
+
+
+@pytest.fixture
+def built(original, course):
+    shutil.copytree(original.root, course.root, dirs_exist_ok=True)
+    course.slides = course.root / "presentation" / "lessons" / "01_one.typ"
+    course.pdf = course.build / "slides.pdf"
     return course
 
 

@@ -125,6 +125,21 @@ def test_prose_answers_and_copies_hold_nothing_up(own):
         assert "my_spread" not in text and "ddof" not in text
 
 
+def test_what_a_run_has_left_in_a_notebook_stays_out_of_its_handouts(own):
+    path = own.root / "notebooks" / "01_one.ipynb"
+    notebook = nbformat.read(path, 4)
+    injected = {"tags": ["injected-parameters"]}
+    notebook.cells.insert(1, nbformat.v4.new_code_cell("FILE = 'payroll'", metadata=injected))
+    notebook.metadata.papermill = {"parameters": {"FILE": "payroll"}}
+    state = {"state": {"1": {"state": {"value": "payroll"}}}}
+    notebook.metadata.widgets = {"application/vnd.jupyter.widget-state+json": state}
+    nbformat.write(notebook, path)
+    own.run()
+    for name in ("01_one.html", "notebooks/01_one.ipynb"):
+        text = (own.site / name).read_text()
+        assert "write_manifest" in text and "payroll" not in text
+
+
 @pytest.mark.parametrize(
     ("saved", "kept"),
     [

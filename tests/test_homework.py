@@ -10,6 +10,7 @@ import nbformat
 import psutil
 import pytest
 
+from course_runner import homework
 from surrogate_lab.course.students import STUDENT_VARIABLE, student_seed
 
 HOMEWORK = Path(__file__).parents[1] / "homework"
@@ -99,8 +100,12 @@ def test_the_rubric_adds_up():
 def files(tmp_path_factory, make_course):
     """All that `assign` writes."""
     course = make_course(tmp_path_factory.mktemp("homework") / "cours d'été {0}")
+    shutil.copytree(HOMEWORK, course.root / "homework")
+    for notes in ("ps1.md", "answers.md"):
+        (course.root / "homework" / notes).write_text("The instructor's own.")
     course.command("assign")
-    return {path.name: path for path in course.root.glob("build/**/*.*")}
+    written = course.root.glob("build/**/*.*")
+    return {path.name: path for path in written if not path.match("stamps/*.json")}
 
 
 def test_the_students_version_has_no_solutions_or_hidden_tests(files):
@@ -161,6 +166,17 @@ def test_a_class_is_graded_whatever_it_hands_in(files, course, tmp_path, monkeyp
     kernel = int(pid.read_text())
     assert not psutil.pid_exists(kernel) or psutil.Process(kernel).status() == "zombie"
     assert "--force" in course.command("grade", "ps1", folder, status=2)
+
+
+def test_a_file_that_a_master_drops_is_withdrawn(tmp_path, monkeypatch):
+    folder = tmp_path / "build" / "homework" / "ps1"
+    for names in (["ps1.ipynb", "key.py"], ["ps1.ipynb"]):
+        made = dict.fromkeys(map(Path, names), b"")
+        monkeypatch.setattr(homework, "_students_files", lambda *_, made=made: made)
+        homework.assign(tmp_path, ["ps1"], 1)
+        assert all((folder / name).exists() for name in names)
+        (folder / "mine.csv").touch()
+    assert {path.name for path in folder.iterdir()} == {"ps1.ipynb", "mine.csv"}
 
 
 def test_a_private_master_is_checked_before_it_goes_out(course, tmp_path):

@@ -54,6 +54,25 @@ def test_only_what_changed_runs_again(course):
     assert "skipped" not in course.run("--only", "01", "--seed", "4")
 
 
+def test_an_edit_to_a_lessons_own_module_or_data_runs_it_again(course):
+    files = {
+        "notebooks/model.py": "from parts import rate\nTABLE = 'data', 'prices.csv'",
+        "notebooks/parts/rate.py": "RATE = 1",
+        "notebooks/data/prices.csv": "1",
+        "shared.txt": "1",
+        "notebooks/unused.py": "",
+    }
+    for name, text in files.items():
+        (course.root / name).parent.mkdir(exist_ok=True)
+        (course.root / name).write_text(text)
+    course.add("01_one", middle="import model\nPath('../shared.txt').read_text()")
+    course.run()
+    for name, text in files.items():
+        (course.root / name).write_text(text + "\n")
+        assert ("up to date" in course.run("--list")) == ("unused" in name), name
+        (course.root / name).write_text(text)
+
+
 def test_an_up_to_date_run_loads_nothing_heavy(course):
     course.add("01_one")
     course.run()

@@ -3,11 +3,12 @@
 import contextlib
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from filelock import FileLock, Timeout
 
 from course_runner.capacity import default_jobs
-from course_runner.deck import Deck
+from course_runner.deck import WHOLE, Deck
 from course_runner.errors import BuildError
 from course_runner.handouts import build_site
 from course_runner.jobs import Job, Request, check_table
@@ -52,7 +53,8 @@ def run_slides(request: Request, only: list[str] | None, force: bool) -> None:
         if older := [s for s in needed if deck.manifests[s]["library_hash"] != request.library]:
             reasons = dict.fromkeys(older, "the library code has changed since it ran")
             print(f"These slides may be out of date:\n{explain(layout, reasons)}")
-        deck.build(only or deck.stems, whole=not only)
+        deck.build(only or [*deck.stems, WHOLE])
+        deck.finish()
         _print_slides(layout, only or deck.stems, whole=not only)
 
 
@@ -74,11 +76,13 @@ def _build_materials(request: Request, force: bool) -> None:
         elif manifest["seed"] != request.seed:
             behind[stem] = f"results for seed {manifest['seed']}"
     ready = [stem for stem in deck.stems if not deck.rests_on(stem) & behind.keys()]
-    try:
-        deck.build(ready, whole=not behind)
-    finally:  # a broken slide need not hold up the handouts
+    deck.build(ready)
+    with ThreadPoolExecutor(1) as pool:  # Typst leaves Python free to write the handouts
+        whole = pool.submit(deck.build, [] if behind else [WHOLE])
         index = build_site(layout, _current(request, deck.stems), deck.built, force)
         print(f"Handouts: {index}")
+        whole.result()
+    deck.finish()
     _print_slides(layout, ready, whole=not behind)
     if behind:
         advice = explain(layout, behind) + (f" --seed {request.seed}" if request.seed else "")
@@ -86,7 +90,7 @@ def _build_materials(request: Request, force: bool) -> None:
 
 
 def _print_slides(layout: Layout, stems: list[str], whole: bool) -> None:
-    for stem in [""] if whole else stems:
+    for stem in [WHOLE] if whole else stems:
         print(f"Slides: {layout.slides(stem)}, and {layout.slides(stem, notes=True).name}")
     if whole:
         print(f"Each lesson's slides: {layout.slides(stems[0]).parent}")

@@ -14,6 +14,8 @@ from surrogate_lab.course import provenance
 from surrogate_lab.course.layout import Layout
 from surrogate_lab.course.outputs import figure_owners, write_atomically
 
+WHOLE = ""  # in place of a lesson's stem: the deck of the whole course
+
 
 class Deck:
     """A course's slides in one mode. It compiles only those PDFs whose inputs have changed."""
@@ -22,6 +24,7 @@ class Deck:
         self.stems = layout.lessons()
         self.manifests, self.unusable = survey(layout, self.stems)
         self.built: list[str] = []  # the lessons whose own PDF is current after `build`
+        self._errors: dict[str, None] = {}  # an ordered set: a fault in the theme fails them all
         self._layout, self._force = layout, force
         self._source, self._version = layout.root / "presentation", version("typst")
         self._files = self._files_by_owner()
@@ -34,20 +37,22 @@ class Deck:
             found |= more
         return found
 
-    def build(self, stems: list[str], whole: bool) -> None:
-        """Build what can be built, then name what could not. That keeps its earlier PDF."""
-        errors: dict[str, None] = {}  # as an ordered set: a fault in the theme fails them all
-        for stem in [*stems, *[""] * whole]:
+    def build(self, stems: list[str]) -> None:
+        """Build these lessons' PDFs, or `WHOLE`. One that fails keeps its earlier file."""
+        for stem in stems:
             try:
                 for notes in (False, True):
-                    self._build_one(stem, notes, errors)
+                    self._build_one(stem, notes)
             except BuildError as error:
-                errors[str(error)] = None
-        self._remove_retired()
-        if errors:
-            raise BuildError("\n".join(["The deck did not build.", *errors]))
+                self._errors[str(error)] = None
 
-    def _build_one(self, stem: str, notes: bool, errors: dict[str, None]) -> None:
+    def finish(self) -> None:
+        """Tidy up, and name what could not be built."""
+        self._remove_retired()
+        if self._errors:
+            raise BuildError("\n".join(["The deck did not build.", *self._errors]))
+
+    def _build_one(self, stem: str, notes: bool) -> None:
         layout, course = self._layout, self._layout.course
         lessons = [stem] if stem else self.stems
         shown = {key: getattr(course, key) for key in ("title", "subtitle", "author", "accent")}
@@ -71,7 +76,7 @@ class Deck:
             try:
                 write_atomically(pdf, _compile(self._source, inputs))
             except OSError as error:  # open in a viewer, say: the other PDFs can still be made
-                errors[explained(error)] = None
+                self._errors[explained(error)] = None
                 return
             stamp.save([pdf])
         if stem and not notes:

@@ -23,7 +23,8 @@ def build_site(layout: Layout, stems: list[str], with_slides: list[str], force: 
     """Write the pages of these lessons, unless they are current, and return the index."""
     site, stamps, course = layout.build / "site", layout.build / "stamps", layout.course
     sources = [HERE / "pages.py", HERE / "packing.py", *(HERE / "templates").iterdir()]
-    common = [file_hashes(HERE, sources), asdict(course), package.WHEEL]
+    library = {name: file_hash(path) for name, path in package.package_files().items()}
+    common = provenance.digest([file_hashes(HERE, sources), library, asdict(course), package.WHEEL])
 
     def write(name: str, inputs: object, make: Callable[[], bytes]) -> None:
         file = stamps / "site" / f"{name}.json"
@@ -33,7 +34,7 @@ def build_site(layout: Layout, stems: list[str], with_slides: list[str], force: 
             stamp.save([site / name])
 
     def page(kind: str, *arguments: Any) -> bytes:
-        from course_runner import pages  # nbconvert takes a second to load
+        from course_runner import pages  # nbconvert is slow to load
 
         return getattr(pages, kind)(course, *arguments).encode()
 
@@ -65,8 +66,7 @@ def build_site(layout: Layout, stems: list[str], with_slides: list[str], force: 
             for path in (*(site / name.format(stem) for name in LESSON_FILES), old):
                 path.unlink(missing_ok=True)
 
-    library = {name: file_hash(path) for name, path in package.package_files().items()}
-    write(f"notebooks/{package.WHEEL}", [library, package.INSTALLED.requires], package.wheel)
+    write(f"notebooks/{package.WHEEL}", package.INSTALLED.requires, package.wheel)
     notebooks = file_hashes(layout.root, map(layout.notebook, stems))
     write("index.html", [lessons, notebooks], partial(page, "index_page", site, lessons))
     return site / "index.html"

@@ -13,22 +13,33 @@ from pathlib import Path
 
 from course_runner.errors import BuildError, UsageError
 from course_runner.scaffold import SHIPPED
+from course_runner.stamps import Stamp
 from course_runner.submissions import Grade, find_submissions, grade_one
 from surrogate_lab.course.outputs import write_atomically
 
 
 def assign(root: Path, names: list[str], timeout: int) -> None:
     """Write the students' version of these assignments, or of all, once their solutions pass."""
-    masters = [_master(root, name) for name in names] or list(_assignments(root).values())
-    for master in masters:
+    # Other Markdown files there may be the instructor's notes: those go out only by name.
+    every = [p for p in _assignments(root).values() if p.suffix == ".ipynb" or p.stem == "project"]
+    for master in [_master(root, name) for name in names] or every:
         folder = root / "build" / "homework" / master.stem
-        if master.suffix == ".md":
-            write_atomically(folder / master.name, master.read_bytes())
-        else:
-            with _prepared(master, timeout) as (student, _, _):
-                for path in filter(Path.is_file, student.rglob("*")):
-                    write_atomically(folder / path.relative_to(student), path.read_bytes())
+        files = {folder / name: data for name, data in _students_files(master, timeout).items()}
+        for path, data in files.items():
+            write_atomically(path, data)
+        # A file that the master no longer lists must not go out with the rest.
+        stamp = Stamp(root / "build" / "stamps" / f"homework-{master.stem}.json", root, "")
+        for path in set(stamp.last_outputs()) - files.keys():
+            path.unlink(missing_ok=True)
+        stamp.save(files)
         print(f"For students: {folder / master.name}", flush=True)
+
+
+def _students_files(master: Path, timeout: int) -> dict[Path, bytes]:
+    if master.suffix == ".md":
+        return {Path(master.name): master.read_bytes()}
+    with _prepared(master, timeout) as (student, _, _):
+        return {p.relative_to(student): p.read_bytes() for p in student.rglob("*") if p.is_file()}
 
 
 def grade(root: Path, name: str, folder: Path, out: Path | None, timeout: int, force: bool) -> None:
@@ -60,7 +71,8 @@ def grade(root: Path, name: str, folder: Path, out: Path | None, timeout: int, f
 def _assignments(root: Path) -> dict[str, Path]:
     """The course's own `homework` folder, or else the one that came with the package."""
     folder = root / "homework" if (root / "homework").is_dir() else SHIPPED / "homework"
-    return {p.stem: p for p in sorted(folder.iterdir()) if p.suffix in (".ipynb", ".md")}
+    # `ps1` means the notebook, even with notes named `ps1.md` beside it.
+    return {p.stem: p for kind in ("md", "ipynb") for p in sorted(folder.glob(f"[!.]*.{kind}"))}
 
 
 def _master(root: Path, name: str) -> Path:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from course_runner.errors import BuildError, UsageError
+from course_runner.helpers import helper_files
 from course_runner.stamps import Stamp, file_hash
 from surrogate_lab.course import provenance
 from surrogate_lab.course.layout import Layout
@@ -67,7 +68,10 @@ class Request:
 
         source = provenance.code_hash(notebook, stubs=True)
         table = data and file_hash(Path(data))
-        inputs = provenance.digest([source, self.library, self.versions, parameters, table])
+        helpers = {str(path): file_hash(notebook.parent / path) for path in helper_files(notebook)}
+        inputs = provenance.digest(
+            [source, helpers, self.library, self.versions, parameters, table]
+        )
         stamp = Stamp(stamp_file, layout.root, inputs)
         return Job(stem, notebook, parameters, folder, executed, timeout, stamp)
 

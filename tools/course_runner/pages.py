@@ -65,7 +65,7 @@ def lesson_page(
 ) -> str:
     """Today's prose, around the code and the outputs of the last run."""
     ran = [cell for cell in course_notebook(executed)["cells"] if is_code(cell)]
-    notebook, cells = course_notebook(source), []
+    notebook, cells = _as_written(source), []
     for cell in notebook["cells"]:
         if is_code(cell):
             cells.append(ran.pop(0) | {"metadata": cell["metadata"]})
@@ -86,7 +86,7 @@ def lesson_page(
 
 
 def handout(course: Course, source: Path) -> str:
-    notebook = _without_answers(course_notebook(source), runnable=True)
+    notebook = _without_answers(_as_written(source), runnable=True)
     ClearOutputPreprocessor().preprocess(notebook, {})
     notebook.cells.insert(0, install_cell(course))
     return nbformat.writes(notebook) + "\n"
@@ -125,6 +125,14 @@ def _mathml(latex: str, display: str) -> str:
     """With the thin space that TeX sets around names such as log and sin."""
     padded = r'<mi style="margin: 0 .15em">\1</mi>'
     return re.sub(r"<mi>([a-z]{2,})</mi>", padded, convert(latex, display=display))
+
+
+def _as_written(source: Path) -> dict[str, Any]:
+    """Without what a run can leave in a notebook: its arguments, and its widgets' contents."""
+    notebook = course_notebook(source)
+    cells = [cell for cell in notebook["cells"] if not has_tag(cell, "injected-parameters")]
+    metadata = {k: v for k, v in notebook["metadata"].items() if k not in ("papermill", "widgets")}
+    return notebook | {"cells": cells, "metadata": metadata}
 
 
 def _without_answers(notebook: dict[str, Any], runnable: bool) -> nbformat.NotebookNode:

@@ -36,8 +36,9 @@ def run_jobs(jobs: list[Job], n_workers: int, scratch: Path) -> dict[str, Result
     """Run every job to its end, whatever becomes of the others. An interrupt stops them all."""
     shutil.rmtree(scratch, ignore_errors=True)  # what a killed run left
     scratch.mkdir(parents=True, exist_ok=True)
-    # The slowest first, so that no core waits for it at the end.
-    jobs = sorted(jobs, key=lambda job: -job.stamp.last_seconds())
+    # The slowest first, so that no core waits for it at the end. Without a record of their
+    # times, the last first: later lessons tend to do more.
+    jobs = sorted(jobs, key=lambda job: (job.stamp.last_seconds(), job.stem), reverse=True)
     interval = 0.1 if sys.stderr.isatty() else 10
     with (
         tqdm(total=len(jobs), bar_format=BAR, mininterval=interval, miniters=0) as bar,

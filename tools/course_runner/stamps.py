@@ -44,6 +44,9 @@ class Stamp:
             file_hash(self.root / name) == value for name, value in saved["outputs"].items()
         )
 
+    def last_outputs(self) -> list[Path]:
+        return [self.root / name for name in self._saved().get("outputs", {})]
+
     def last_seconds(self) -> float:
         return self._saved().get("seconds", 0.0)
 
