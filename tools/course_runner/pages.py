@@ -11,7 +11,8 @@ from typing import Any
 import jinja2
 import nbformat
 from latex2mathml.converter import convert
-from nbconvert import HTMLExporter
+from nbconvert import TemplateExporter
+from nbconvert.filters import DataTypeFilter, Highlight2HTML
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from nbconvert.preprocessors import ClearOutputPreprocessor
 from pygments.formatters import HtmlFormatter
@@ -23,6 +24,17 @@ from surrogate_lab.course.source import course_notebook, has_tag, is_code
 
 About = dict[str, Any]  # a lesson's stem, title and question, and whether it has slides
 
+# Of the forms that an output has, a page shows the first of these.
+OUTPUT_KINDS = [
+    "application/javascript",
+    "text/html",
+    "text/markdown",
+    "image/svg+xml",
+    "text/latex",
+    "image/png",
+    "image/jpeg",
+    "text/plain",
+]
 TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("course_runner"), autoescape=True)
 TEMPLATES.globals["code_style"] = HtmlFormatter().get_style_defs(".highlight")
 
@@ -38,12 +50,6 @@ class MathMLRenderer(IPythonRenderer):
 
     def latex_environment(self, name: str, body: str) -> str:
         return self.block_math(rf"\begin{{{name}}}{body}\end{{{name}}}")
-
-
-class OfflineExporter(HTMLExporter):
-    @jinja2.pass_context
-    def markdown2html(self, context: Any, source: str) -> str:
-        return markdown(source, context.get("cell", {}).get("attachments"))
 
 
 def markdown(source: str, attachments: Any = None) -> str:
@@ -115,10 +121,25 @@ def _copy(site: Path, lesson: About) -> str:
 
 
 @cache
-def _exporter() -> OfflineExporter:
-    return OfflineExporter(
-        template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True
+def _exporter() -> TemplateExporter:
+    """`HTMLExporter` would parse each finished page again, which nearly doubles the time."""
+    return TemplateExporter(
+        template_name="basic",
+        template_file="index.html.j2",
+        exclude_input_prompt=True,
+        exclude_output_prompt=True,
+        raw_mimetypes=["text/html", ""],
+        filters={
+            "markdown2html": _cell_markdown,
+            "highlight_code": Highlight2HTML(pygments_lexer="python"),
+            "filter_data_type": DataTypeFilter(display_data_priority=OUTPUT_KINDS),
+        },
     )
+
+
+@jinja2.pass_context
+def _cell_markdown(context: Any, source: str) -> str:
+    return markdown(source, context.get("cell", {}).get("attachments"))
 
 
 def _mathml(latex: str, display: str) -> str:
