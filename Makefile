@@ -19,7 +19,7 @@ test: .venv/.installed
 	$(VENV_PYTHON) -m ruff check .
 	$(VENV_PYTHON) -m ruff format --check .
 	$(VENV_PYTHON) -m mypy
-	$(VENV_PYTHON) -m pytest --numprocesses 2 --dist loadfile
+	$(VENV_PYTHON) -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 bench: .venv/.installed
 	$(VENV_PYTHON) -m pip install --quiet --constraint requirements.txt --editable ".[bench]"

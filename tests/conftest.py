@@ -38,6 +38,15 @@ outputs.write_manifest(folder, {stem!r}, dict(
 """
 
 
+# These files take longest. They go first, so that the two workers of `make test` end together.
+SLOW = ("course", "homework", "runner", "student_edits", "jupyterlab")
+
+
+def pytest_collection_modifyitems(items):
+    places = {f"test_{name}.py": place for place, name in enumerate(SLOW)}
+    items.sort(key=lambda item: places.get(item.path.name, len(SLOW)))
+
+
 class Course:
     """A course folder with the real `run_all.py` and theme, and no lessons yet."""
 

@@ -146,7 +146,14 @@ def test_a_class_is_graded_whatever_it_hands_in(files, course, tmp_path, monkeyp
     hand_in("in a folder/ps1", ["1 / 0", solutions[1]])
     hand_in("crashes", ["import os; os._exit(1)"])
     pid = tmp_path / "pid"
-    hand_in("hangs", [f"import os; print(os.getpid(), file=open({str(pid)!r}, 'w'))\nwhile 1: 1"])
+    hangs = f"""
+import os, pathlib, signal, time
+pathlib.Path({str(pid)!r}).write_text(str(os.getpid()))
+for number in (signal.SIGINT, signal.SIGTERM):
+    signal.signal(number, signal.SIG_IGN)
+time.sleep(600)
+"""
+    hand_in("hangs", [hangs])
     (folder / "=1+1.pdf").write_bytes(b"%PDF-\xff")
     (folder / "list.ipynb").write_text("[]")
 
