@@ -23,6 +23,7 @@ TOPICS = {
     "inverse": "Inverse design",
     "tables": "Your own table",
     "course": "The course",
+    "growth": "Ten times the size",
 }
 PEERS = "catboost", "ngboost", "quantile-forest", "athena-mathlab", "smt", "botorch", "SALib"
 INTRODUCTION = """# Benchmarks

@@ -1,16 +1,22 @@
 """How the wait for each feature grows when its job is made ten times as large."""
 
 import itertools
+import shutil
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import nbformat
 import numpy as np
+import pandas as pd
 
 import surrogate_lab as lab
+from course_runner.scaffold import init
 
+from .course import python
 from .harness import Table, Target, timed
 
 # What is timed, what grows, its small size, and a maker of the work for a given size.
@@ -24,13 +30,24 @@ REGRESSORS = (
 )
 MOST_GROWTH, PATIENCE = 15, 1.0  # a longer wait than this, in seconds, may grow no faster
 
+SIMULATOR = """
+def simulator(**given):
+    x, t = np.array(list(given.values())), np.linspace(1, 0.1, {points})
+    weight = 1 / np.arange(1, len(x) + 1)
+    swing = np.cos(2 * (x @ weight) * t) / (1 + (x**2 @ weight[::-1]) * t)
+    return {{f"y{{j}}": value for j, value in enumerate(swing)}}
+
+INPUTS = {{f"x{{j}}": (0, 1) for j in range({D})}}
+OBSERVED = {{name: (y, 0.01) for name, y in simulator(**dict.fromkeys(INPUTS, 0.4)).items()}}
+"""
+
 
 def response(X: np.ndarray, points: int = 1) -> np.ndarray:
     """A damped swing, at some `points` in time. Input j counts as 1 / j of the first."""
     weight = 1 / np.arange(1, X.shape[1] + 1)
     pace, drag = X @ weight[:, None], X**2 @ weight[::-1, None]
-    time = np.linspace(1, 0.1, points)
-    return (np.cos(2 * pace * time) / (1 + drag * time)).squeeze()
+    t = np.linspace(1, 0.1, points)
+    return (np.cos(2 * pace * t) / (1 + drag * t)).squeeze()
 
 
 def runs(n: int, D: int = 6, points: int = 1) -> tuple[np.ndarray, np.ndarray]:
@@ -108,24 +125,90 @@ def _logs(folder: Path) -> Iterator[Job]:
     yield "run_simulator, all logged", "runs", 500, partial(log, True)
 
 
-def _table(title: str, method: str, jobs: Iterator[Job]) -> Table:
+def _commands(root: Path) -> Iterator[Job]:
+    init(root)
+    run = partial(python, root / "run_all.py", "--mode", "teaching", "--force", "--only")
+    command = partial(python, "-c", "from course_runner.cli import main; exit(main())")
+
+    def own_table(what: str, size: int) -> Callable[[], object]:
+        X, y = runs(**{"n": 1000} | {what: size})
+        pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(root / "own.csv", index=False)
+        return partial(run, "08", "--data", root / "own.csv")
+
+    def own_simulator(what: str, size: int) -> Callable[[], object]:
+        notebook = nbformat.read(next(root.glob("notebooks/13_*")), 4)
+        for cell in notebook.cells:
+            if "simulator" in cell.metadata.get("tags", []):
+                cell.source = SIMULATOR.format(**{"D": 3, "points": 2} | {what: size})
+        folder = root / "notebooks"
+        nbformat.write(notebook, mine := folder / "mine.ipynb")
+
+        def execute() -> None:
+            for logs in root.rglob("runs-*.csv"):
+                logs.unlink()
+            python(
+                "-m",
+                "papermill",
+                mine,
+                root / "executed.ipynb",
+                "--cwd",
+                folder,
+                "--log-level",
+                "ERROR",
+            )
+
+        return execute
+
+    def grading(students: int) -> Callable[[], object]:
+        (folder := root / f"class of {students}").mkdir()
+        for student in range(students):
+            shutil.copy(
+                Path(__file__).parents[1] / "homework/ps1.ipynb", folder / f"{student}.ipynb"
+            )
+        return partial(command, "grade", "ps1", folder, "--out", root / "grades.csv", "--force")
+
+    yield "lesson 08, own table", "rows", 1000, partial(own_table, "n")
+    yield "lesson 08, own table", "inputs", 6, partial(own_table, "D")
+    yield "lesson 13, own simulator", "inputs", 3, partial(own_simulator, "D")
+    yield "lesson 13, own simulator", "outputs", 2, partial(own_simulator, "points")
+    yield "grade", "students", 2, grading
+
+
+def _table(title: str, method: str, jobs: Iterator[Job], **timing: Any) -> Table:
     rows: list[dict[str, Any]] = []
     for name, what, size, make in jobs:
-        small, large = timed(make(size), repeats=2)[0], timed(make(10 * size))[0]
+        small, large = (timed(make(n), **timing)[0] for n in (size, 10 * size))
         sizes = f"{size:,} to {10 * size:,} {what}"
         rows.append({"work": name, "from": sizes, "small, s": small, "large, s": large})
-        print(rows[-1], flush=True)
     slow = [row for row in rows if row["large, s"] > PATIENCE]
     worst = max(slow or rows, key=lambda row: row["large, s"] / row["small, s"])
     growth = worst["large, s"] / worst["small, s"]
-    goal = f"no wait over {PATIENCE:g} s grows over {MOST_GROWTH}×"
+    goal = f"no wait of over {PATIENCE:g} s has grown over {MOST_GROWTH}×"
     measured = f"{growth:.1f}×: {worst['work']}, {worst['from']}"
     return Table(title, method, rows, [Target(goal, measured, growth <= MOST_GROWTH)])
 
 
 def tables() -> list[Table]:
-    with tempfile.TemporaryDirectory() as folder:
+    models = (
+        "A damped swing that set no default: 200 runs in 6 inputs, but for the size that grows. "
+        "The five queries are the std, two quantiles, the Jacobian, the density and a draw. A "
+        "tree's leaves hold the covariance of all outputs, which costs the cube of their number."
+    )
+    studies = "On a Gaussian process of that function from 100 runs. A batch has 10 new runs."
+    commands = (
+        "Wall seconds in teaching mode, on the same function. Lesson 08 goes through the runner, "
+        "and lesson 13 is an edited copy in a kernel. Each student hands in the solved first problem set."
+    )
+    with tempfile.TemporaryDirectory() as logs, tempfile.TemporaryDirectory() as root:
         return [
-            _table("Models", "", itertools.chain(_fits(), _queries())),
-            _table("Studies", "", itertools.chain(_studies(), _logs(Path(folder)))),
+            _table("Fits and queries", models, itertools.chain(_fits(), _queries()), repeats=2),
+            _table(
+                "Studies and logs",
+                studies,
+                itertools.chain(_studies(), _logs(Path(logs))),
+                repeats=2,
+            ),
+            _table(
+                "Notebooks and commands", commands, _commands(Path(root)), clock=time.perf_counter
+            ),
         ]

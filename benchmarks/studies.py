@@ -13,13 +13,13 @@ from scipy.stats import gmean
 import surrogate_lab as lab
 
 from .harness import Table, Target, timed
-from .study_problems import FOUR_BRANCH, ISHIGAMI, LOCAL, MINIMA, SMOOTH, Case, case
+from .study_problems import FOUR_BRANCH, ISHIGAMI, LOCAL, MINIMA, SMOOTH, Case
 
 SEEDS = range(10, 13)
 
 
 def tables() -> list[Table]:
-    return [_sobol(), _tails(), _accuracy(), _minima(), _waiting()]
+    return [_sobol(), _tails(), _accuracy(), _minima()]
 
 
 def _direct(c: Case, n: int, seed: int) -> np.ndarray:
@@ -154,22 +154,3 @@ def _minima() -> Table:
         "peer is BoTorch's `SingleTaskGP` with log expected improvement."
     )
     return Table("Runs for a minimum", method, rows, targets)
-
-
-def _waiting() -> Table:
-    rows: dict[str, dict[str, object]] = {}
-    for D in 3, 6, 30:
-        c = case(lambda *x: np.sin(sum(x) / len(x) ** 0.5) + x[0] ** 2, *D * [(-1, 1)])
-        model = c.fit(lab.space_filling(c.inputs, 100))
-        for study, options in [
-            (lab.sobol_indices, {}),
-            (lab.tail_probability, {"above": 1.8}),
-            (lab.next_runs, {"n": 10}),
-            (lab.optimize, {}),
-            (lab.estimate_inputs, {"observed": {0: 1.0}, "error": {0: 0.01}}),
-        ]:
-            call: Any = study
-            given: Any = options
-            row = rows.setdefault(call.__name__, {"study": f"`{call.__name__}`"})
-            row[f"{D} inputs, s"] = timed(partial(call, model, c.inputs, **given))[0]
-    return Table("Waiting for a study", "One output, from 100 runs.", list(rows.values()))

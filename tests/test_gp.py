@@ -75,8 +75,9 @@ def test_the_borehole_from_a_hundred_runs():
     assert np.mean(coverage) > 0.9
 
 
-def test_a_power_law_is_found_to_be_linear_in_logarithms():
-    X = 1 + 2 * cube(50, 3)
+@pytest.mark.parametrize("spread", [2, 4, 20])
+def test_a_power_law_is_found_to_be_linear_in_logarithms(spread):
+    X = 1 + spread * cube(50, 3)
     p = GP().fit(X, X[:, 0] ** 1.5 * X[:, 1] ** -0.7 * X[:, 2] ** 2).params_
     assert_allclose([p["output_power"], *p["input_powers"]], 0, atol=0.02)
 
@@ -128,6 +129,8 @@ def test_curves_with_bands_that_include_what_the_components_leave_out(noise):
     Y = rng.normal(truth, noise)
     model = GP().fit(X[:60], Y[:60])
     assert rmse(truth[60:], model.predict(X[60:])) < 0.02 + noise / 5
+    among = (X.clip(*model.bounds_) == X).all(1) & (np.arange(260) >= 60)
+    assert rmse(truth[among], model.predict(X[among])) < 0.01 + noise / 2.5
     assert 0.9 < covered(model, X[60:], Y[60:]) < 0.995
     assert model.predict_jacobian(X[:2]).shape == (2, 400, 3)
     assert model.inverse_design({50: truth[70, 50], 200: truth[70, 200]}).reached

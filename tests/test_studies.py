@@ -194,3 +194,12 @@ def test_every_study_takes_a_single_input():
     assert lab.next_runs(model, inputs, 3).shape == (3, 1)
     samples = lab.estimate_inputs(model, inputs, {0: np.sin(0.1)}, {0: 0.003}).samples
     assert samples["x"].median() == pytest.approx(0.1 / 3, abs=0.003)
+
+
+@pytest.mark.parametrize("n", [12, 60])
+@pytest.mark.parametrize("inputs", [BOX, NORMAL])
+def test_skipping_harmless_errors_leaves_a_tail_as_it_was(n, inputs):
+    model = fitted(lambda a, b, c: {"y": np.sin(a + b) + c**2}, inputs, n)
+    found = lab.tail_probability(model, inputs, above=1.0)
+    mean, std = model.predict(lab.space_filling(inputs, 2**16), return_std=True)
+    assert found.estimate == pytest.approx(stats.norm.sf(1.0, mean, std).mean(), rel=0.01)

@@ -7,6 +7,7 @@ from scipy.special import expit
 from scipy.stats import multivariate_normal, norm
 from sklearn.linear_model import LinearRegression
 
+import surrogate_lab as lab
 from surrogate_lab import DifferentiableTreeRegressor
 from surrogate_lab.core.mixture import Mixture
 from surrogate_lab.trees import em
@@ -99,3 +100,21 @@ def test_em_recovers_two_regimes():
     for leaf, rows in enumerate([~right, right]):
         slope = tree.params_["slope"][leaf, 0] * y.std() / X.std(0)
         np.testing.assert_allclose(slope, LinearRegression().fit(X[rows], y[rows]).coef_, atol=0.04)
+
+
+@pytest.mark.parametrize("solver", ["adam", "em"])
+def test_without_epistemic_variance_the_band_is_flat_far_away(solver):
+    X = np.linspace(-2, 2, 200)[:, None]
+    y = np.random.default_rng(0).normal(np.sin(X[:, 0]), 0.1)
+    tree = lab.DifferentiableTreeRegressor(2, solver, "constant", epistemic=False, n_epochs=20)
+    far, further = tree.fit(X, y).predict([[1e4], [1e6]], return_std=True)[1]
+    assert far == pytest.approx(further) and far < 2 * y.std()
+
+
+def test_the_published_forest_obeys_the_law_of_total_variance():
+    X = np.random.default_rng(1).normal(size=(100, 2))
+    forest = lab.DifferentiableForestRegressor(4, 2, "adam", "constant", False, n_epochs=10)
+    members = forest.fit(X, X[:, 0] * X[:, 1]).estimators_
+    means, stds = np.swapaxes([tree.predict(X, return_std=True) for tree in members], 0, 1)
+    variance = forest.predict(X, return_std=True)[1] ** 2
+    np.testing.assert_allclose(variance, (stds**2).mean(0) + means.var(0))

@@ -95,6 +95,18 @@
   #percent(L, "coverage", at: 0), active GP #percent(L, "coverage", at: 3).
 ]
 
+#slide(minutes: 3, notes: [The model hides rows to set its band, so the leak can happen inside fit. The Gaussian process also adds a random effect for each group.])[Relatives fool the model too][
+  Simulate 60 firms over ten years, each with its own luck $u_g$:
+  $ y = x_1 + x_3 + u_g + epsilon $
+  #align(center, table(
+    columns: 2,
+    align: (left, right),
+    [The forest], [New firms in its 95% interval],
+    [`fit(X, y)`], percent(L, "panel_coverage", at: 0),
+    [`fit(X, y, groups=firm)`], percent(L, "panel_coverage", at: 1),
+  ))
+]
+
 #slide(minutes: 4, notes: [This is conformal prediction. It holds on average over all rows, not in each region.])[An interval for any model][
   Suppose that $n$ hidden errors and a new one could come in any order.
 

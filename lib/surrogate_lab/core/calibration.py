@@ -1,8 +1,4 @@
-"""Fit the width of a model's forecasts to its errors on rows that it has not seen.
-
-One such row can miss by millions of σ, if the rows that the model did see were all alike. So every
-step here is clamped: no single row may decide the band.
-"""
+"""Fit the width of a model's forecasts to its errors on rows that it has not seen."""
 
 import math
 from dataclasses import dataclass, replace
@@ -90,7 +86,7 @@ class Calibration:
         """The mean and the model's own log σ, about within ±1, and their squares: (4, k, n)."""
         mean, log_sigma = summary.clamp(self.low, self.high) - (self.low + self.high) / 2
         mean = mean / (1 + (self.high - self.low)[0] / 2)
-        log_sigma = log_sigma.clamp(-4, 4) / 2
+        log_sigma = log_sigma / 2
         return torch.stack([mean, mean.square(), log_sigma, log_sigma.square()])
 
     def log_prob(self, forecast: Forecast, y: Tensor, recording: Recording) -> Tensor:
@@ -106,7 +102,7 @@ class Calibration:
         summary = _summary(mean, forecast.mixture.noise())
         low, high = summary.quantile(y.new_tensor([0.01, 0.99]), dim=-1, keepdim=True)
         size = ((y - mean).abs() / std).mean(1) * math.sqrt(math.pi / 2)  # E|z| = √(2/π)
-        size = size.clamp(0.1, 30).log()
+        size = size.clamp(min=0.1).log()
         theta = torch.cat([y.new_tensor([-4.0, 0.0]), 2 * size, size, y.new_zeros(4 * len(y))])
         return cls(theta[:, None], low, high)
 
@@ -122,7 +118,6 @@ class Calibration:
             copies = theta.repeat(1, y.shape[1]).requires_grad_()
             likelihood = replace(start, theta=copies).log_prob(forecast, y, recording)
             (scores,) = torch.autograd.grad(likelihood.sum(), copies)
-            scores = scores.nan_to_num(0, 0, 0).clamp(-1e4, 1e4)
             uphill = scores.sum(1, keepdim=True) - prior @ (theta - start.theta)
             theta = theta + torch.linalg.solve(scores @ scores.T + prior, uphill).clamp(-1, 1)
         # These few numbers fit their own rows too well: Student's correction for about three.

@@ -15,6 +15,7 @@ from .warps import Warp
 
 SEARCH_ROWS, TUNING_ROWS = 300, 1200  # a step costs the cube of the rows
 FOLDS = 5
+FLAT = 0.1  # rows whose y varies less than this would tune a process that is sure of everything
 REFIT_ROWS, REFIT_STEPS = 500, 5  # with more rows, the parameters hardly overfit
 
 
@@ -41,8 +42,11 @@ def held_out(gp: Posterior, warp: bool, rows: Rows, family: np.ndarray) -> Forec
     fold, parts = torch.from_numpy(family % FOLDS), []
     for left_out in fold.unique():
         trains = fold != left_out
-        n_steps = REFIT_STEPS if len(rows) <= REFIT_ROWS else 0
-        refit = climb(gp.parameters, warp, rows[trains], n_steps).posterior
+        if rows.y[trains].std(correction=0) < FLAT:
+            refit = replace(condition(gp.parameters, rows[trains]), amplitude=gp.amplitude)
+        else:
+            n_steps = REFIT_STEPS if len(rows) <= REFIT_ROWS else 0
+            refit = climb(gp.parameters, warp, rows[trains], n_steps).posterior
         forecast = refit.forecast(rows.x[~trains])
         parts.append([*forecast.mixture.parts(), forecast.doubt])
     place = fold.argsort(stable=True).argsort()
