@@ -1,7 +1,6 @@
 """How the wait for each feature grows when its job is made ten times as large."""
 
 import itertools
-import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -128,7 +127,8 @@ def _logs(folder: Path) -> Iterator[Job]:
 def _commands(root: Path) -> Iterator[Job]:
     init(root)
     run = partial(python, root / "run_all.py", "--mode", "teaching", "--force", "--only")
-    command = partial(python, "-c", "from course_runner.cli import main; exit(main())")
+    main = f"import os, course_runner.cli as c; os.chdir({str(root)!r}); raise SystemExit(c.main())"
+    command = partial(python, "-c", main)
 
     def own_table(what: str, size: int) -> Callable[[], object]:
         X, y = runs(**{"n": 1000} | {what: size})
@@ -160,12 +160,19 @@ def _commands(root: Path) -> Iterator[Job]:
         return execute
 
     def grading(students: int) -> Callable[[], object]:
+        command("assign", "ps1")
+        solved = nbformat.read(Path(__file__).parents[1] / "homework/ps1.ipynb", 4)
+        solved.metadata = nbformat.read(root / "build/homework/ps1/ps1.ipynb", 4).metadata
         (folder := root / f"class of {students}").mkdir()
         for student in range(students):
-            shutil.copy(
-                Path(__file__).parents[1] / "homework/ps1.ipynb", folder / f"{student}.ipynb"
-            )
-        return partial(command, "grade", "ps1", folder, "--out", root / "grades.csv", "--force")
+            nbformat.write(solved, folder / f"{student}.ipynb")
+
+        def grade() -> None:
+            command("grade", "ps1", folder, "--out", root / "grades.csv", "--force")
+            grades = pd.read_csv(root / "grades.csv")
+            assert (grades["total"] == grades["possible"]).all()
+
+        return grade
 
     yield "lesson 08, own table", "rows", 1000, partial(own_table, "n")
     yield "lesson 08, own table", "inputs", 6, partial(own_table, "D")
@@ -197,7 +204,8 @@ def tables() -> list[Table]:
     studies = "On a Gaussian process of that function from 100 runs. A batch has 10 new runs."
     commands = (
         "Wall seconds in teaching mode, on the same function. Lesson 08 goes through the runner, "
-        "and lesson 13 is an edited copy in a kernel. Each student hands in the solved first problem set."
+        "and lesson 13 is an edited copy in a kernel. Each student hands in the solved first "
+        "problem set."
     )
     with tempfile.TemporaryDirectory() as logs, tempfile.TemporaryDirectory() as root:
         return [
