@@ -435,7 +435,7 @@ def test_first_rows_with_odd_codes_are_known_by_their_categories(read):
 
 OTHER = PLAIN.set_axis(["rain", "sun", "crop"], axis=1)
 PAIRS = {
-    "as long": (beside(cells(PLAIN), cells(OTHER)), "column 4 is empty"),
+    "alike": (beside(cells(PLAIN), cells(PLAIN.iloc[:, ::-1])), "column 4 is empty"),
     "shorter": (beside(cells(LABELLED), cells(OTHER[:15]), gap=2), "column 5 is empty"),
     "longer": (beside(cells(PLAIN[:5]), cells(OTHER)), "column 4 is empty"),
     "lower": (beside(cells(PLAIN), [[], [], *cells(OTHER)]), "column 4 is empty"),
@@ -451,7 +451,10 @@ def test_tables_side_by_side_are_refused(read_rows, rows, sign):
 
 
 def test_one_table_may_have_an_empty_column(read_rows):
-    assert_frame_equal(read_rows(PAIRS["as long"][0], header=1), PLAIN.join(OTHER))
+    frame = read_rows(beside(cells(PLAIN), cells(OTHER)))
+    assert_frame_equal(frame, PLAIN.join(OTHER))
+    assert "read as one table" in notes(frame)
+    assert len(read_rows(PAIRS["shorter"][0], header=1)) == len(LABELLED)
     assert_frame_equal(
         read_rows(beside(cells(PLAIN), cells(OTHER[["crop"]]))), PLAIN.join(OTHER.crop)
     )

@@ -12,7 +12,7 @@ from .grid import Grid, Row
 
 
 def without_margin(body: Body, header: int | None, notes: list[str]) -> Body:
-    """Cut off a short block to the right of an empty column, and refuse a long one."""
+    """Cut off a short block to the right of an empty column, and refuse a second table."""
     grid, start = body.grid, body.start()
     names = (i for i in range(start) if body.is_words(grid[i]))
     top = grid.position(header) if header else next(names, max(start - 1, 0))
@@ -24,7 +24,9 @@ def without_margin(body: Body, header: int | None, notes: list[str]) -> Body:
             continue
         if 2 * max(right) > max(left):
             if header is None and len(right) > 1:
-                raise _side_by_side(f"column {j + 1} is empty")
+                if not _is_spacer(grid, top, j):
+                    raise _side_by_side(f"column {j + 1} is empty")
+                notes.append(f"Column {j + 1} is empty. Its two sides were read as one table.")
             continue
         rows = {row.number: row for row in grid.rows(range(len(grid)))}
         counts = _filled([*rows.values()][top:])  # the top may be unlike the rest
@@ -42,6 +44,15 @@ def check_names(names: list[str]) -> None:
     first, *others = [*filter(None, names)] or [""]
     if first in others[1:-1]:
         raise _side_by_side(f"the names start again with a second {first!r}")
+
+
+def _is_spacer(grid: Grid, top: int, j: int) -> bool:
+    """Whether both sides of column j start at `top` and end together, and share no name."""
+    names, wide = grid[top].cells, (i for i in reversed(range(len(grid))) if grid[i].filled[1:])
+    last = grid[next(wide, top)].cells
+    aligned = all(any(cells[:j]) and any(cells[j:]) for cells in (names, last))
+    titled = any(any(row.cells[j:]) for row in grid.rows(range(top)))
+    return aligned and not titled and not {*names[:j]} & {*names[j:]} - {""}
 
 
 def _filled(rows: Iterable[Row]) -> list[int]:
