@@ -199,3 +199,13 @@ def test_an_event_that_one_run_has_seen(n):
 def test_a_power_law_holds_well_below_the_least_run():
     X = 1 + cube(30, 2)
     assert GP().fit(X, X[:, 0] ** 2 / X[:, 1]).predict([[0.4, 1]]) == pytest.approx(0.16, rel=0.05)
+
+
+def test_a_weak_input_is_not_lost_on_the_way_to_the_logarithms():
+    def f(X):
+        return np.prod(X ** [1, 0.7, -0.5, 0.3, 0.1, 0.03, -0.02, 0.5, 0.01], axis=1)
+
+    X_new = 1 + cube(500, 9, 99)
+    for seed in range(6):
+        X = 1 + cube(45, 9, seed)
+        assert rmse(f(X_new), GP().fit(X, f(X)).predict(X_new)) < 1e-4

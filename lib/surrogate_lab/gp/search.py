@@ -39,6 +39,8 @@ def search(rows: Rows, warps: tuple[Warp, Warp], d: int | None, warp: bool) -> F
         rivals = [climbed(p, True)]
         if p.y_warp.logarithm:  # a power law is linear in the logarithms
             logs = replace(p, y_bend=p.y_warp.logarithm, x_bend=p.x_warp.logarithm)
+            # An input that the plain fit has dropped has no gradient to come back by: start anew.
+            logs = replace(logs, log_rates=rates - 1)
             rivals.append(climbed(logs.with_noise(-10), True))
         best = best_of(best, with_either_kernel(best_of(*rivals)))
 
