@@ -202,10 +202,14 @@ def test_a_power_law_holds_well_below_the_least_run():
 
 
 def test_a_weak_input_is_not_lost_on_the_way_to_the_logarithms():
-    def f(X):
-        return np.prod(X ** [1, 0.7, -0.5, 0.3, 0.1, 0.03, -0.02, 0.5, 0.01], axis=1)
+    def wing(U):
+        low = np.array([150, 220, 6, -10, 16, 0.5, 0.08, 2.5, 1700, 0.025])
+        high = np.array([200, 300, 10, 10, 45, 1, 0.18, 6, 2500, 0.08])
+        X = low + (high - low) * U
+        powers = [0.758, 0.0035, 0.6, 0, 0.006, 0.04, -0.3, 0.49, 0.49, 0]
+        sweep = np.cos(np.radians(X[:, 3])) ** -0.9
+        return X, 0.009 * np.prod(X**powers, axis=1) * sweep + X[:, 0] * X[:, 9]
 
-    X_new = 1 + cube(500, 9, 99)
-    for seed in range(6):
-        X = 1 + cube(45, 9, seed)
-        assert rmse(f(X_new), GP().fit(X, f(X)).predict(X_new)) < 1e-4
+    X_new, y_new = wing(cube(500, 10, 99))
+    errors = [rmse(y_new, GP().fit(*wing(cube(60, 10, s))).predict(X_new)) for s in range(8)]
+    assert max(errors) < 0.005 * y_new.std()

@@ -17,11 +17,11 @@ class Ensemble:
     """M trees. Each gives a mean, and a mixture for the scatter around it."""
 
     trees: Trees  # the mean is their Σ π μ
+    leverage: float | None  # for `pool`; the published recipe mixes its members as they are
     scatter: Trees | None = None  # the trees before smoothing, if there was any
-    leverage: float | None = None  # for `pool`; the published recipe mixes its members as they are
 
     def __getitem__(self, members: slice) -> "Ensemble":
-        return Ensemble(self.trees[members], self.scatter and self.scatter[members], self.leverage)
+        return Ensemble(self.trees[members], self.leverage, self.scatter and self.scatter[members])
 
     def members(self, design: Tensor) -> Mixture:
         """Each tree's own mixture. Shapes (..., M, L, n)."""

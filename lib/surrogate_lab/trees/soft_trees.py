@@ -46,7 +46,7 @@ class SoftTrees(Surrogate):
         y = torch.from_numpy(self.y_scaler_.standardise(table.Y[order])).T.contiguous()
         if settings.solver == "adam":
             trees, losses = fit_adam(design.float(), y.float(), settings, rng)
-            found = Solution(Ensemble(trees.map(Tensor.double)), losses)
+            found = Solution(Ensemble(trees.map(Tensor.double), leverage=None), losses)
         else:
             recording = self.recording_.standardised(self.y_scaler_)
             family, is_rare = table.family[order], table.is_rare[order]

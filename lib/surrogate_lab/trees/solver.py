@@ -57,12 +57,12 @@ def solve(
 
     held, leverage = y[:, folds.held], LEVERAGE * settings.epistemic
     pooled = partial(pool, design=design[:, folds.held], leverage=leverage)
-    model, unseen = Ensemble(trees, leverage=leverage), folds.unseen(trees, design)
+    model, unseen = Ensemble(trees, leverage), folds.unseen(trees, design)
     if softer is not None:
         softer = replace(softer.map(Tensor.double), cov=trees.cov)
         rival = unseen.centred_on(folds.unseen(softer, design).mean())
         if _is_no_worse(pooled(rival), pooled(unseen), held, recording):
-            model, unseen = Ensemble(softer, trees, leverage), rival
+            model, unseen = Ensemble(softer, leverage, trees), rival
 
     together = alone = Calibration.of(pooled(unseen), held, recording)
     if M > 1:
