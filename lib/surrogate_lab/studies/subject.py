@@ -94,17 +94,24 @@ class Subject:
         `harmless` says how large an error would change no answer. Where the widest band of the
         pilot draws is within that, and the draws surround the point, that band stands in.
         """
-        (low, high), widest = self._pilot
+        box, pilot = self._pilot
+        widest = pilot[1:, :, outputs].max(1)
+
+        def matters(mean: np.ndarray) -> np.ndarray:
+            too_wide = np.broadcast_to(np.hypot(*widest) > harmless(mean), mean.shape)
+            return too_wide.reshape(len(mean), -1).any(1)
+
+        if matters(pilot[0][:, outputs]).mean() > 0.5:  # too little to gain
+            return self.forecast(X, outputs)
         mean = self.mean(X)[:, outputs]
-        found = np.stack(np.broadcast_arrays(mean, *widest[:, outputs]))
-        matters = (np.hypot(*found[1:]) > harmless(mean)).reshape(len(X), -1)
-        exact = matters.any(1) | (X.clip(low, high) != X).any(1)
+        found = np.stack(np.broadcast_arrays(mean, *widest))
+        exact = matters(mean) | (X.clip(*box) != X).any(1)
         if exact.any():
             found[:, exact] = self.forecast(X[exact], outputs)
         return found
 
     @cached_property
     def _pilot(self) -> tuple[np.ndarray, np.ndarray]:
-        """The box (2, D) of some draws, and the largest error and noise (2, k) among them."""
+        """The box (2, D) of some draws, and the `forecast` at them."""
         X = self.inputs.at(self.inputs.draw(PILOT, 0))
-        return np.array([X.min(0), X.max(0)]), self.forecast(X, slice(None))[1:].max(1)
+        return np.array([X.min(0), X.max(0)]), self.forecast(X, slice(None))
