@@ -43,9 +43,8 @@ class Estimate(Result):
                 f"{abs(self.misses[worst]):.1f} standard errors. Do not trust the intervals."
             )
         names = ", ".join(map(str, self.unidentified))
-        return "Posterior, with 90% intervals." + f" The data do not identify {names}." * bool(
-            names
-        )
+        caveat = f" The data do not identify {names}." if names else ""
+        return f"Posterior, with 90% intervals.{caveat}"
 
     def table(self) -> pd.DataFrame:
         return self.summary

@@ -97,7 +97,7 @@ class Subject:
         box, pilot = self._pilot
         widest = pilot[1:, :, outputs].max(1)
 
-        def matters(mean: np.ndarray) -> np.ndarray:
+        def matters(mean: np.ndarray) -> Any:
             too_wide = np.broadcast_to(np.hypot(*widest) > harmless(mean), mean.shape)
             return too_wide.reshape(len(mean), -1).any(1)
 

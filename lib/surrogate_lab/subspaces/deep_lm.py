@@ -61,12 +61,10 @@ def step(
         gram = gram + J @ J.mT
         downhill = downhill + J @ (target - f).mT
         squared_error = squared_error + (target - f).square().sum(2)
-    factor = torch.linalg.cholesky_ex(
-        gram + torch.diag_embed((fits.noise + fits.damping) / prior)
-    ).L
-    v = torch.cholesky_solve(downhill - (fits.noise * unknowns / prior)[:, :, None], factor)[
-        :, :, 0
-    ]
+    ridge = torch.diag_embed((fits.noise + fits.damping) / prior)
+    factor = torch.linalg.cholesky_ex(gram + ridge).L
+    downhill = downhill - (fits.noise * unknowns / prior)[:, :, None]
+    v = torch.cholesky_solve(downhill, factor)[:, :, 0]
 
     # Along v the predictions are f + t J'v + t^2 bend. A second solve cancels what it can of bend.
     probe, pull = theta + PROBE * move(v), theta.new_zeros(())

@@ -197,7 +197,6 @@ def _terms(w: Array, unit: float, names: list[str], inputs: Scaler) -> tuple[lis
     for j in np.argsort(-np.abs(w))[: np.sum(np.abs(w) >= NEGLIGIBLE)]:
         text = number(unit * w[j] / inputs.scale[j], RESOLUTION * unit / inputs.scale[j])
         terms.append(f"{'-' if w[j] < 0 else '+'} {text.lstrip('-')} * {names[j]}")
-        offset -= (
-            float(text) * inputs.mean[j]
-        )  # as rounded, or a large mean would magnify the error
+        # As rounded, or a large mean would magnify the error.
+        offset -= float(text) * inputs.mean[j]
     return terms, offset

@@ -78,20 +78,16 @@ class Evidence:
     @classmethod
     def of(cls, splits: Tensor, rows: Rows, weight: Tensor, choice: Choice) -> "Evidence":
         """With ΦᵀΦ = U diag(s) Uᵀ, the evidence of every penalty costs one sum."""
-        fit, Q, n = (
-            Regression.of(splits, rows, weight, choice),
-            len(choice.variance),
-            weight[0].sum(),
-        )
+        fit = Regression.of(splits, rows, weight, choice)
+        Q, n = len(choice.variance), weight[0].sum()
         line, cross, rest = fit.gram[:, :Q, :Q], fit.gram[:, :Q, Q:], fit.gram[:, Q:, Q:]
         # What a plain line can do is free, so take it out first.
         rest = rest - cross.mT @ torch.linalg.solve(line + 1e-3 * torch.eye(Q), cross)
         s, U = torch.linalg.eigh(rest[:, :-1, :-1])
         s, z = s.clamp(min=0)[:, None], rest[:, -1:, :-1] @ U
         penalties = PENALTIES[:, None].clamp(min=1e-6 * s.amax())
-        squares = (rest[:, -1:, -1] - (z.square() / (s + penalties)).sum(-1)).clamp(
-            min=0
-        ) + 1e-6 * n
+        explained = (z.square() / (s + penalties)).sum(-1)
+        squares = (rest[:, -1:, -1] - explained).clamp(min=0) + 1e-6 * n
         cost, best = (n * squares.log() + torch.log1p(s / penalties).sum(-1)).min(1, keepdim=True)
         penalty, noise = penalties[best, 0], squares.gather(1, best) / n
 
@@ -149,9 +145,7 @@ def _search(splits: Tensor, rows: Rows, weight: Tensor, start: Choice) -> Eviden
     while True:
         for factor in 0.5, 2:
             gamma = best.choice.gamma
-            while 0.01 < factor * best.choice.gamma < 1 and improves(
-                gamma=factor * best.choice.gamma
-            ):
+            while 0.01 < (trial := factor * best.choice.gamma) < 1 and improves(gamma=trial):
                 pass
             if best.choice.gamma != gamma:
                 break
