@@ -81,7 +81,8 @@ def _simulators(n: int, goal: float) -> Table:
         "Matérn 5/2, three starts each), SMT's KRG and BoTorch's `SingleTaskGP`. The interval "
         "score is over scikit-learn's better one. Means are geometric, over the ten simulators "
         "that set no default; of those, Sulfur did show that a negative output needs a mirrored "
-        "warp. Names without spaces, but for the kink and the jump, are from `uqtestfuns`."
+        "warp, and WingWeight that the logarithms need fresh length scales. Names without spaces, "
+        "but for the kink and the jump, are from `uqtestfuns`."
     )
     return Table(f"Simulators from {n} runs", method, rows, targets)
 
