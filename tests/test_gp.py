@@ -213,3 +213,15 @@ def test_a_weak_input_is_not_lost_on_the_way_to_the_logarithms():
     X_new, y_new = wing(cube(500, 10, 99))
     errors = [rmse(y_new, GP().fit(*wing(cube(60, 10, s))).predict(X_new)) for s in range(8)]
     assert max(errors) < 0.005 * y_new.std()
+
+
+def test_a_climb_that_overflows_loses_to_the_others(monkeypatch):
+    def overflowing(gp, rows):
+        gradient, curvature = derivatives(gp, rows)
+        return gradient, curvature * (torch.nan if gp.parameters.kernel is rbf else 1)
+
+    monkeypatch.setattr("surrogate_lab.gp.likelihood.derivatives", overflowing)
+    X, X_new = cube(40, 3), cube(100, 3, 1)
+    model = GP().fit(X, np.sin(X.sum(1)))
+    assert model.params_["kernel"] == "matern"
+    assert model.score(X_new, np.sin(X_new.sum(1))) > 0.99

@@ -103,6 +103,8 @@ def climb(start: Parameters, warp: bool, rows: Rows, n_steps: int) -> Fit:
         gradient, curvature = derivatives(gp, rows)
         gradient = (gradient + prior.precision @ (p.theta - prior.centre))[free]
         curvature = curvature[free][:, free] + precision
+        if not curvature.isfinite().all():  # an overflow: this climb loses to any other
+            return Fit(gp, warp, math.inf)
         if gradient @ torch.linalg.solve_ex(curvature, gradient).result / 2 < ENOUGH:
             break
         brake = 3 * precision + DAMPING * curvature.diagonal().diag()
