@@ -60,7 +60,8 @@ def test_the_gradient_of_the_likelihood_matches_finite_differences(kernel):
     x, y = torch.tensor(rng.normal(size=(25, 3))), torch.tensor(rng.normal(size=25))
     warps = Warp.of(x, [-9, 0, -4]), Warp.of(y[:, None], [0])
     fields = [torch.tensor(rng.normal(0, 0.2, shape)) for shape in (2, 1, 3, 3, (2, 3))]
-    p, rows = Parameters(kernel, *warps, *fields), Rows(x, y, x[:, 0].exp(), torch.arange(25) % 6)
+    p = Parameters(kernel, *warps, *fields, spread=lambda x: x[:, 0].exp())
+    rows = Rows(x, y, torch.arange(25) % 6)
     costs = [
         (Posterior.of(p.moved(h), rows).cost - Posterior.of(p.moved(-h), rows).cost) / 2e-5
         for h in 1e-5 * torch.eye(len(p.theta)).double()
@@ -221,7 +222,7 @@ def test_a_weak_input_is_not_lost_on_the_way_to_the_logarithms():
 
 def test_a_direction_that_has_shrunk_to_nothing_does_not_overflow():
     x = torch.tensor(cube(40, 3))
-    rows = Rows(x, x.sum(1).sin(), torch.ones(40).double())
+    rows = Rows(x, x.sum(1).sin())
     start = plain_start(rows, (Warp.of(x, [0, 0, 0]), Warp.of(rows.y[:, None], [0])))
     fit = climb(replace(start, directions=1e-160 * x[:1]), False, rows, 5)
     assert fit.score == pytest.approx(climb(start, False, rows, 5).score, abs=0.01)

@@ -258,5 +258,5 @@ def test_the_band_allows_for_the_error_between_the_levels_of_a_grid(Model):
 def test_noise_that_follows_the_inputs_stays_finite_far_from_them():
     rng, X = inputs(200, 2)
     model = lab.ActiveGPRegressor().fit(X, rng.lognormal(X[:, 0], 0.02 + 0.5 * X[:, 1] ** 2))
-    assert model.predictive_.model.noise is not None
+    assert model.predictive_.model.lead.parameters.spread is not None
     assert np.isfinite(model.predict(100 * X, return_std=True)).all()

@@ -38,8 +38,9 @@ class Basis:
         # Through m distinct values, no polynomial needs a degree over m - 1.
         highest = tuple(min(len(np.unique(column)) - 1, degree) for column in x.T.numpy())
         terms, bases = _simplest_terms(highest, degree), []
-        for bend in [0 * warp.natural, warp.natural][: 1 + bool(warp.natural.any())]:
+        for bend in [0 * warp.natural, warp.natural] if warp.natural.any() else [warp.natural]:
             w = warp(x, bend).numpy()
+            # A symmetric input's sample is joined by its mirror image.
             w = np.vstack([w, np.where(np.isnan(centre), w, 2 * centre - w)])
             bases.append(cls(warp, bend, *_stieltjes(w, degree), terms))
         return bases

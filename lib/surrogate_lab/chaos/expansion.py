@@ -35,17 +35,19 @@ class Expansion:
         return (self.basis(x) @ self.coefficients)[None]
 
     def forecast(self, x: Tensor) -> Forecast:
-        scatter = Forecast.gaussian(self.mean(x), self.noise).mixture
-        return Forecast(scatter, self.errors(x).square().sum(1)[None])
+        Psi = self.basis(x)
+        scatter = Forecast.gaussian((Psi @ self.coefficients)[None], self.noise).mixture
+        return Forecast(scatter, self.errors(Psi).square().sum(1)[None])
 
-    def errors(self, x: Tensor) -> Tensor:
-        """The error of the mean, as m independent parts of this size. Shape (n, m)."""
-        return self.noise.sqrt() * self.basis(x) @ self.root
+    def errors(self, Psi: Tensor) -> Tensor:
+        """The error of the mean where the terms are Ψ (n, m), as m independent parts (n, m)."""
+        return self.noise.sqrt() * Psi @ self.root
 
     def leave_one_out(self, x: Tensor, y: Tensor) -> Tensor:
         """The error (n,) at each training row, had it helped to choose the terms but not to fit."""
-        leverage = (self.basis(x) @ self.root).square().sum(1)
-        return (y - self.mean(x)[0]) / (1 - leverage).clamp(min=1e-9)
+        Psi = self.basis(x)
+        leverage = (Psi @ self.root).square().sum(1)
+        return (y - Psi @ self.coefficients) / (1 - leverage).clamp(min=1e-9)
 
     def chunk_rows(self) -> int:
         return max(64, 2**16 // self.basis.terms.shape[1])

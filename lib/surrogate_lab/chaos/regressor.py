@@ -75,9 +75,8 @@ class PolynomialChaosRegressor(ScoreRegressor):
             lambda old, new: sparse_fit(bases, x[old], y[old]).forecast(x[new])
         )
         calibration = Calibration.of(forecast, y[None, :JUDGES], score.recording)
-        return Predictive(fit, calibration).with_support(
-            self._anchors, self.x_scaler_
-        ), forecast.mixture.mean()[0]
+        predictive = Predictive(fit, calibration).with_support(self._anchors, self.x_scaler_)
+        return predictive, forecast.mixture.mean()[0]
 
     def _check(self, n: int, D: int, k: int) -> None:
         super()._check(n, D, k)

@@ -22,7 +22,7 @@ class Forecast:
     """What a model expects at n rows."""
 
     mixture: Mixture  # the scatter of outcomes around the mean
-    doubt: Tensor  # (k, n): the variance of that mean itself
+    doubt: Tensor  # (k, n): the variance of that mean itself, known as the epistemic variance
 
     @classmethod
     def gaussian(cls, mean: Tensor, noise: Tensor) -> "Forecast":
@@ -72,12 +72,15 @@ class Calibration:
         mixture, k, n = forecast.mixture, *forecast.doubt.shape
         tail, apart = self.theta[0].sigmoid().expand(1, n), self.theta[1].exp()
         per_output = self.theta[2:].unflatten(0, (-1, k))
+        # 1. Stretch each component's σ by a factor that follows the clues.
         mean, noise = mixture.mean()[:, None], mixture.noise()
         clues = self._clues(_summary(mean[:, 0], noise))
         stretch = (per_output[1] + (per_output[2:-1] * clues).sum(0)).exp()
         stretch = (stretch * stretch[:, None])[:, :, None]
 
+        # 2. Scale the distances between the components, and the doubt.
         offset, doubt = apart * (mixture.mu - mean), per_output[0].exp() * forecast.doubt
+        # 3. Add the wide component to one side, and move the others back to keep the mean.
         routing = (mixture.pi * offset * offset[:, None]).sum(-2)
         wide = stretch * noise[:, :, None] + (routing + diagonal_matrix(doubt))[:, :, None]
         lean = (LEAN * per_output[-1].tanh() * diagonal(wide)[:, 0].sqrt())[:, None]

@@ -17,7 +17,7 @@ from .folds import read_groups
 from .progress import progress
 from .repeats import is_grid, originals, sites
 from .scaling import Scaler
-from .wild import screen
+from .wild import is_outlier, screen
 
 VERSION = version("surrogate-lab")
 OTHER_VERSION = (
@@ -33,7 +33,6 @@ class Table:
     X: np.ndarray  # (n, D) in the user's units: `x_scaler_` standardises the rows that are needed
     Y: np.ndarray  # (n, k) in the user's units; k = 0 without a target
     site: np.ndarray  # (n,): rows with one number have the same inputs
-    is_rare: np.ndarray  # (n,): rows whose output is an outlier, and real
     position: np.ndarray  # (n,): where each row stood in the user's table
     rows_given: int
     group: np.ndarray | None = None  # (n,): the user's groups, if new rows will be of new groups
@@ -43,13 +42,18 @@ class Table:
         """(n,): numbers from 0 for the rows that must be held out together."""
         return self.site if self.group is None else self.group
 
+    @property
+    def is_rare(self) -> np.ndarray:
+        """(n,): whether an output is an outlier. Those that the screen has left here are real."""
+        return np.any([is_outlier(y) for y in self.Y.T], axis=0)
+
     def only(self, rows: np.ndarray) -> "Table":
         def renumbered(numbers: np.ndarray) -> np.ndarray:
             return np.unique(numbers[rows], return_inverse=True)[1]
 
         group = None if self.group is None else renumbered(self.group)
-        X, Y, is_rare, position = (a[rows] for a in (self.X, self.Y, self.is_rare, self.position))
-        return Table(X, Y, renumbered(self.site), is_rare, position, self.rows_given, group)
+        X, Y, position = self.X[rows], self.Y[rows], self.position[rows]
+        return Table(X, Y, renumbered(self.site), position, self.rows_given, group)
 
 
 class Estimator(BaseEstimator):
@@ -107,9 +111,9 @@ class Estimator(BaseEstimator):
             raise ValueError("A published recipe has no use for groups: fit the default model.")
         group = None if groups is None else read_groups(groups, n)
 
-        wild, is_rare = ({}, np.zeros(n, dtype=bool)) if self._is_recipe else screen(X, Y)
+        wild = {} if self._is_recipe else screen(X, Y)
         self.wild_rows_ = np.array(list(wild), dtype=int)
-        table = Table(X, Y, np.arange(n), is_rare, np.arange(n), n, group)
+        table = Table(X, Y, np.arange(n), np.arange(n), n, group)
         if wild:
             self._warn_of(wild, X, Y)
             table = table.only(np.delete(np.arange(n), self.wild_rows_))
@@ -189,4 +193,4 @@ class Estimator(BaseEstimator):
 
 
 def _some(rows: list[int]) -> str:
-    return str(rows[:10]) + " and more" * (len(rows) > 10)
+    return f"{rows[:10]} and more" if len(rows) > 10 else str(rows)

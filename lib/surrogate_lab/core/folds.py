@@ -45,13 +45,13 @@ class Folds:
         place = torch.from_numpy(fold.argsort(stable=True).argsort())
 
         def joined(parts: Iterable[Tensor]) -> Tensor:
+            """A part of each fold's forecast, as one part with the rows in their first order."""
             pairs = zip(parts, found, strict=True)
-            return torch.cat([p.expand(*p.shape[:-1], f.doubt.shape[1]) for p, f in pairs], -1)
+            whole = [part.expand(*part.shape[:-1], f.doubt.shape[1]) for part, f in pairs]
+            return torch.cat(whole, -1)[..., place]
 
-        mixture = (
-            joined(p)[..., place] for p in zip(*(f.mixture.parts() for f in found), strict=True)
-        )
-        return Forecast(Mixture(*mixture), joined(f.doubt for f in found)[:, place])
+        parts = zip(*(f.mixture.parts() for f in found), strict=True)
+        return Forecast(Mixture(*map(joined, parts)), joined(f.doubt for f in found))
 
 
 def read_groups(groups: ArrayLike, n: int) -> np.ndarray:

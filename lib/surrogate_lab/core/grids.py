@@ -35,18 +35,15 @@ class Gaps:
             steps = np.diff(levels)
             if 2 <= len(levels) <= min(COARSE, len(x) / 2) and steps.min() > 1e-9 * steps.max():
                 ratios = np.diff(np.log((levels - zero[j]).clip(1e-300)))
-                is_log = levels[0] > zero[j] and ratios.std() * steps.mean() < (
-                    steps.std() * ratios.mean()
-                )
-                found.append(
-                    cls(mean, x[:64], j, x.new_tensor(levels), zero[j] if is_log else None)
-                )
+                is_even = ratios.std() * steps.mean() < steps.std() * ratios.mean()
+                origin = zero[j] if levels[0] > zero[j] and is_even else None
+                found.append(cls(mean, x[:64], j, x.new_tensor(levels), origin))
         return found
 
-    def variance(self, x: Tensor) -> Tensor | float:
+    def variance(self, x: Tensor) -> Tensor:
         """At rows x (n, D). It is 0 at the levels. Shape (k, n)."""
         product = self._product(x[:, self.j])
-        return self._size * product.square() if product.any() else 0.0
+        return self._size * product.square() if product.any() else product[None]
 
     @cached_property
     def _size(self) -> Tensor:

@@ -59,13 +59,12 @@ class Homoscedastic:
 
 @dataclass(frozen=True)
 class Predictive:
-    """A model, the calibration of its forecasts, and the doubt that grows away from its data."""
+    """A model, the calibration of its forecasts, and the doubts that are added to them."""
 
     model: Model
     calibration: Calibration | None = None
-    support: Doubt | None = None
+    doubts: tuple[Doubt, ...] = ()
     spreads: tuple[Spread | None, ...] = ()  # for each output
-    gaps: tuple[Gaps, ...] = ()
 
     def forecast(self, x: Tensor) -> Forecast:
         forecast = self.model.forecast(x)
@@ -73,9 +72,7 @@ class Predictive:
             forecast = forecast.widened(factors(self.spreads, x))
         if self.calibration is not None:
             forecast = self.calibration.apply(forecast)
-        if self.support is not None:
-            forecast = replace(forecast, doubt=forecast.doubt + self.support.variance(x))
-        return replace(forecast, doubt=forecast.doubt + sum(gap.variance(x) for gap in self.gaps))
+        return replace(forecast, doubt=forecast.doubt + sum(d.variance(x) for d in self.doubts))
 
     def outcome(self, x: Tensor) -> Mixture:
         """The distribution of a new observation."""
@@ -88,17 +85,13 @@ class Predictive:
         routing = (forecast.mixture.variance() - noise).clamp(min=0)
         return forecast.outcome(), torch.stack([noise, routing, forecast.doubt])
 
-    def with_gaps(self, anchors: Tensor, scaler: Scaler) -> "Predictive":
-        """The same model, with doubt between the levels of a coarse grid of runs (A, D)."""
-        return replace(self, gaps=tuple(Gaps.of(self.model.mean, anchors, scaler.zero)))
-
     def with_support(self, anchors: Tensor, scaler: Scaler) -> "Predictive":
-        """The same model, with doubt that grows away from the training rows `anchors` (A, D)."""
+        """With doubt where the training rows `anchors` (A, D) are not: beyond, and between."""
         pieces = anchors[:SLOPE_ROWS].split(self.model.chunk_rows())
         slopes = torch.cat([jacobian(self.model.mean, x) for x in pieces])
         noise = self.outcome(pieces[0]).variance().mean(1)
-        supported = replace(self, support=Support.around(anchors, slopes, noise))
-        return supported.with_gaps(anchors, scaler)
+        gaps = Gaps.of(self.model.mean, anchors, scaler.zero)
+        return replace(self, doubts=(Support.around(anchors, slopes, noise), *gaps))
 
 
 @torch.enable_grad()

@@ -26,11 +26,8 @@ def pursue(Psi: np.ndarray, y: np.ndarray) -> tuple[list[int], float]:
             q = q - (Q[:m] @ q) @ Q[:m]
         Q[m] = q = q / np.linalg.norm(q)
         overlap, height = q @ Psi, q @ residual
-        residual, product, length = (
-            residual - height * q,
-            product - height * overlap,
-            length - overlap**2,
-        )
+        residual = residual - height * q
+        product, length = product - height * overlap, length - overlap**2
         chosen.append(j)
         squares, spare = residual @ residual, max(n - m - 1, 1)
         costs.append(n * np.log(squares / spare + EXACT) + m * np.log(n) + price[chosen].sum())

@@ -101,25 +101,25 @@ class Recorded:
 
     def clip(self, y: Tensor) -> Tensor:
         """Values (k, ...) held within the bounds."""
-        shape = -1, *[1] * (y.ndim - 1)
-        return y.clamp(
-            *(y.new_tensor(b).view(shape) for b in (self.recording.low, self.recording.high))
-        )
+        return y.clamp(*self._bounds(y))
+
+    def _bounds(self, like: Tensor) -> Tensor:
+        """Shape (2, k, 1, ...). They are finite, since infinity would spoil the gradients."""
+        bounds = like.new_tensor(np.array([self.recording.low, self.recording.high]))
+        return bounds.clamp(-1e200, 1e200).view(2, -1, *[1] * (like.ndim - 1))
 
     def clipped(self) -> tuple[Tensor, Tensor, Tensor]:
         """Each component's chance of lying within the bounds, and its clipped mean and variance."""
         mu, sigma = self.latent.mu, diagonal(self.latent.cov).sqrt()
-        inside, first, second = torch.ones_like(mu), torch.zeros_like(mu), torch.ones_like(mu)
-        for bound, sign in (self.recording.low, 1), (self.recording.high, -1):
-            if np.isfinite(bound).any():
-                # The moments of max(z, a), for a standard normal z. Far out, nothing is clipped.
-                edge = mu.new_tensor(np.nan_to_num(bound, posinf=1e100, neginf=-1e100))
-                a = (sign * (edge[:, None, None] - mu) / sigma).clamp(min=-30)
-                beyond, height = ndtr(a), torch.exp(-a.square() / 2) / math.sqrt(2 * math.pi)
-                excess = a * beyond + height
-                inside, first = inside - beyond, first + sign * excess
-                second = second + a * excess - beyond
-        return inside, mu + sigma * first, sigma.square() * (second - first.square()).clamp(min=0)
+        low, high = self._bounds(mu)
+        # The moments of a standard normal that is clipped to [a, b]. Far out, nothing is clipped.
+        a, b = (low - mu).maximum(-30 * sigma) / sigma, (high - mu).minimum(30 * sigma) / sigma
+        below, above = ndtr(a), ndtr(-b)
+        at_a, at_b = ((-end.square() / 2).exp() / math.sqrt(2 * math.pi) for end in (a, b))
+        first = a * below + b * above + at_a - at_b
+        second = 1 + (a.square() - 1) * below + (b.square() - 1) * above + a * at_a - b * at_b
+        variance = sigma.square() * (second - first.square()).clamp(min=0)
+        return 1 - below - above, mu + sigma * first, variance
 
     def _moments(self) -> Mixture:
         """Gaussians with the clipped moments; covariances between outputs to first order."""

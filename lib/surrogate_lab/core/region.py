@@ -28,7 +28,8 @@ class Region:
         stated = _stated_bounds(bounds, names, D)
         lo, hi = np.where(np.isnan(stated), model.x_scaler_.bounds, stated)
         pinned = by_position({} if fixed is None else fixed, "fixed", "input", names, D)
-        for j in np.flatnonzero(lo > hi).tolist():
+        if (lo > hi).any():
+            j = int(np.argmax(lo > hi))
             raise ValueError(
                 f"The bounds of input {labels[j]!r} are crossed: the lower, {lo[j]:g}, is above "
                 f"the upper, {hi[j]:g}. Give (lo, hi) in that order."

@@ -30,7 +30,6 @@ class Score:
     recording: Recording
     folds: Folds
     group: Tensor | None  # (n,)
-    is_rare: Tensor  # (n,)
 
 
 class ScoreRegressor(Surrogate):
@@ -54,20 +53,21 @@ class ScoreRegressor(Surrogate):
         order = np.r_[order[rare], np.delete(order, rare)]
         (x, Y), folds = self._standardise(table, order), Folds(deal(table.family, rng)[order])
         group = None if table.group is None else torch.from_numpy(table.group[order])
-        rows = folds, group, torch.from_numpy(table.is_rare[order])
 
         fits = []
         if k <= FEW_OUTPUTS:
             zero, recording = self.y_scaler_.zero, self.recording_.standardised(self.y_scaler_)
             for j, y in enumerate(Y):
-                fits.append(self._fit_score(Score(x, y, zero[[j]], recording[[j]], *rows)))
+                fits.append(self._fit_score(Score(x, y, zero[[j]], recording[[j]], folds, group)))
             basis, rest = torch.eye(k).to(Y), Y.new_zeros(k)
         else:
             self.recording_ = Recording.none(k)
             basis = principal_components(Y.T, self._most_components(n))
             spread = (Y.T @ basis).std(0, correction=0).clamp(min=1e-12)
             for y in (Y.T @ basis / spread).T:
-                fits.append(self._fit_score(Score(x, y, np.zeros(1), Recording.none(1), *rows)))
+                fits.append(
+                    self._fit_score(Score(x, y, np.zeros(1), Recording.none(1), folds, group))
+                )
                 if (y[: len(fits[-1][1])] - fits[-1][1]).square().mean() > USELESS:
                     break
             basis, rest = (basis * spread)[:, : len(fits)], left_over(Y.T, len(fits), folds)

@@ -14,6 +14,13 @@ MOST_TERMS = 1500
 # If a variance is right, the standardised error r is standard normal. Then log(r² + OFFSET) has
 # this MEAN, and rises at this SLOPE with the true log variance. The offset tames errors near zero.
 OFFSET, MEAN, SLOPE = 0.2, -0.3177, 0.5944
+# The terms on offer: their width w in fifths of the rows, places t in twentieths, and powers p.
+SHAPES = [
+    (6, [10], [1, 2]),
+    (2, [10, 4, 16, 1, 19], [1, 2]),
+    (0.7, range(2, 19, 2), [1]),
+    (0.15, range(2, 19), [1]),
+]
 
 
 @dataclass(frozen=True)
@@ -69,11 +76,3 @@ def _candidates(x: Tensor) -> Tensor:
             width = reach * np.where(around > 1e-9, around, 1)
             terms += [(j, quantiles[i, j], width[j], p) for p in powers for j in range(D)]
     return x.new_tensor(terms[: MOST_TERMS + 2 * D])
-
-
-SHAPES = [
-    (6, [10], [1, 2]),
-    (2, [10, 4, 16, 1, 19], [1, 2]),
-    (0.7, range(2, 19, 2), [1]),
-    (0.15, range(2, 19), [1]),
-]

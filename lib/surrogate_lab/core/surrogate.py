@@ -170,9 +170,8 @@ class Surrogate(MultiOutputMixin, RegressorMixin, Estimator):
         model = Homoscedastic.around(mean, y - held_out)
         forecast = Forecast.gaussian(held_out, model.noise)
         calibration = Calibration.of(forecast, y, self.recording_.standardised(self.y_scaler_))
-        self.predictive_ = Predictive(model, calibration).with_support(
-            self._anchors, self.x_scaler_
-        )
+        predictive = Predictive(model, calibration)
+        self.predictive_ = predictive.with_support(self._anchors, self.x_scaler_)
 
     def _without_groups(
         self, table: Table, refit: Callable[[Table], Mean]

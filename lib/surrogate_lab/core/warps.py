@@ -61,9 +61,8 @@ class Warp:
 
     def log_slope(self, x: Tensor, bend: Tensor) -> Tensor:
         """log w'(x)."""
-        return (self.power(bend) - 1) * (
-            self.c * (x.clamp(self.low, self.high) - self.origin)
-        ).log()
+        u = self.c * (x.clamp(self.low, self.high) - self.origin)
+        return (self.power(bend) - 1) * u.log()
 
     def inverse(self, w: Tensor, bend: Tensor) -> Tensor:
         """Where w has flattened, a small step beyond its ends would be a leap in x. So there we
@@ -77,6 +76,7 @@ class Warp:
         slope = self.log_slope(x, bend).exp().maximum((high - low) / (self.high - self.low))
         return x + (w - inner) / slope
 
+    @cached_property
     def longer(self) -> "Warp":
         """The same, with curves that go on toward the origin for two more decades."""
         low, high = (

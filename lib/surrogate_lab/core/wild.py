@@ -23,14 +23,11 @@ CHANCE = 1e-3  # that the ordinary tail of a column is taken for outliers
 LEAST_NOISE = 0.01  # of an output's std: less scatter than this is a simulator's, not a table's
 
 
-def screen(X: np.ndarray, Y: np.ndarray) -> tuple[dict[int, int], np.ndarray]:
-    """{row: column} of the wild values in X (n, D) and Y (n, k), whose columns count on from X's.
-
-    Also returns which rows (n,) have an outlying output that is real.
-    """
+def screen(X: np.ndarray, Y: np.ndarray) -> dict[int, int]:
+    """{row: column} of the wild values in X (n, D) and Y (n, k), as columns of [X, Y]."""
     columns, D = [*X.T, *Y.T], X.shape[1]
     wild = {row: j for j, column in enumerate(columns) for row in _codes(column)}
-    rest, is_rare = np.delete(np.arange(len(X)), list(wild)), np.zeros(len(X), dtype=bool)
+    rest = np.delete(np.arange(len(X)), list(wild))
     found = [(j, rest[rows]) for j, column in enumerate(columns) for rows in outliers(column[rest])]
     cells = Counter(row for _, rows in found for row in rows)
     # Like the outliers, the pilot rows that they are compared with are a sample.
@@ -40,8 +37,11 @@ def screen(X: np.ndarray, Y: np.ndarray) -> tuple[dict[int, int], np.ndarray]:
         is_typo = len(alone) and not _cluster(Y if j < D else X, rows[:200], usual)
         if is_typo and (not Y.size or _is_noisy(X, Y[:, max(j - D, 0)], alone[:200], usual)):
             wild |= dict.fromkeys(alone.tolist(), j)
-        is_rare[rows] |= j >= D
-    return dict(sorted(wild.items())), is_rare
+    return dict(sorted(wild.items()))
+
+
+def is_outlier(values: np.ndarray, level: float = CHANCE) -> np.ndarray:
+    return np.isin(np.arange(len(values)), np.concatenate([[], *outliers(values, level)]))
 
 
 def _codes(values: np.ndarray) -> Iterator[int]:

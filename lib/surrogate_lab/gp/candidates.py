@@ -1,6 +1,6 @@
 """The models among which held-out error decides. Each can be conditioned on any of the rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import torch
@@ -14,29 +14,41 @@ from .posterior import Parameters, Posterior
 from .rows import Rows
 
 TAME_DEGREE = 4  # physical laws have such terms; higher ones usually only approximate a curve
+FLAT = 0.1  # rows whose y varies less than this would tune a process that is sure of everything
+REFIT_ROWS, REFIT_STEPS = 400, 5  # with more rows, the hyperparameters hardly overfit
 
 
 @dataclass(frozen=True)
 class Kriging:
     """A Gaussian process as the search found it."""
 
-    parameters: Parameters
-    warp: bool
+    fit: Fit
+    y: Tensor  # (n,): all the outputs
 
-    @classmethod
-    def of(cls, fit: Fit, y: Tensor) -> "Kriging":
-        """Beyond the outputs `y`, the warp goes on curving as far as its error allows."""
-        p = fit.posterior.parameters
+    @cached_property
+    def parameters(self) -> Parameters:
+        """Beyond the outputs, their warp goes on curving as far as its error allows."""
+        p = self.fit.posterior.parameters
         if p.y_warp.flattens(p.y_bend):
-            error = fit.posterior.leave_one_out()[0].square().mean().sqrt()
-            p = replace(p, y_warp=p.y_warp.extended(p.y_bend, error, y.max() - y.min()))
-        return cls(p if p.y_bend else replace(p, y_warp=p.y_warp.fixed()), fit.warp)
+            error = self.fit.posterior.leave_one_out()[0].square().mean().sqrt()
+            p = replace(p, y_warp=p.y_warp.extended(p.y_bend, error, self.y.max() - self.y.min()))
+        return p if p.y_bend else replace(p, y_warp=p.y_warp.fixed())
 
-    def given(self, rows: Rows, n_steps: int = 0) -> Posterior:
-        """With `n_steps`, the hyperparameters are first tuned to these rows."""
-        if n_steps:
-            return climb(self.parameters, self.warp, rows, n_steps).posterior
+    @property
+    def margin(self) -> float:
+        """Noise is part of every error, and hides the differences between candidates."""
+        return 2 if self.fit.posterior.is_noisy else 0
+
+    def given(self, rows: Rows) -> Posterior:
         return condition(self.parameters, rows)
+
+    def retuned(self, rows: Rows) -> Posterior:
+        """With the hyperparameters tuned to these rows, so that the others are a fair test."""
+        if rows.y.std(correction=0) < FLAT:
+            return replace(self.given(rows), amplitude=self.fit.posterior.amplitude)
+        if len(rows) > REFIT_ROWS:
+            return self.given(rows)
+        return climb(self.parameters, self.fit.warp, rows, REFIT_STEPS).posterior
 
     def error_near_zero(self, rows: Rows) -> float:
         """What the strips between zero and the least run add to the mean squared error.
@@ -61,11 +73,22 @@ class ChaosKriging:
 
     parameters: Parameters  # of a process with no warp
     bases: list[Basis]
+    trends: dict[bytes, Expansion] = field(default_factory=dict)  # each fold is asked for twice
+    margin = 0
 
-    def given(self, rows: Rows, n_steps: int = 0) -> "Trended":
-        trend = sparse_fit(self.bases, rows.x, rows.y)
+    def given(self, rows: Rows) -> "Trended":
+        trend = self._trend(rows)
         residuals = replace(rows, y=rows.y - trend.mean(rows.x)[0])
         return Trended(trend, condition(self.parameters, residuals), rows.x)
+
+    def leave_one_out_error(self, rows: Rows) -> float:
+        """The polynomial's mean squared error, with its terms chosen on all the rows."""
+        return float(self._trend(rows).leave_one_out(rows.x, rows.y).square().mean())
+
+    def _trend(self, rows: Rows) -> Expansion:
+        if (key := rows.x.numpy().tobytes() + rows.y.numpy().tobytes()) not in self.trends:
+            self.trends[key] = sparse_fit(self.bases, rows.x, rows.y)
+        return self.trends[key]
 
 
 @dataclass(frozen=True)
@@ -74,13 +97,15 @@ class Trended:
     gp: Posterior  # of the residuals
     x: Tensor  # (n, D): the runs
 
-    def mean(self, x: Tensor, spread: Tensor | float = 1.0) -> Tensor:
-        return self._trend(x) + self.gp.mean(x)
+    def mean(self, x: Tensor) -> Tensor:
+        return self.trend.mean(x) - self._runaway(x) + self.gp.mean(x)
 
-    def forecast(self, x: Tensor, spread: Tensor | float = 1.0) -> Forecast:
+    def forecast(self, x: Tensor) -> Forecast:
+        Psi = self.trend.basis(x)
+        trend = Psi @ self.trend.coefficients - self._runaway(x)
         # The coefficients are uncertain too, but near a run the process makes up for their error.
-        left = self.trend.errors(x) - self.gp.covariances(x) @ self._made_up
-        return self.gp.forecast(x).plus(self._trend(x), left.square().sum(1))
+        left = self.trend.errors(Psi) - self.gp.covariances(x) @ self._made_up
+        return self.gp.forecast(x).plus(trend, left.square().sum(1))
 
     def untested(self, x: Tensor) -> Tensor:
         """Whether the trend should really level off is in doubt. Shape (1, n)."""
@@ -88,16 +113,18 @@ class Trended:
 
     def _runaway(self, x: Tensor) -> Tensor:
         """What the terms of high degree add (1, n) well beyond the runs. The mean leaves it out."""
-        (low, high), basis = self.x.aminmax(dim=0), self.trend.basis
-        near = x.clamp(low - (high - low) / 10, high + (high - low) / 10)
+        near, basis = x.clamp(*self._box), self.trend.basis
         if (near == x).all():
             return x.new_zeros(1, len(x))
         steep = self.trend.coefficients * (basis.terms.amax(1) > TAME_DEGREE)
         return ((basis(x) - basis(near)) @ steep)[None]
 
-    def _trend(self, x: Tensor) -> Tensor:
-        return self.trend.mean(x) - self._runaway(x)
+    @cached_property
+    def _box(self) -> tuple[Tensor, Tensor]:
+        """The range of the runs, and a tenth more on each side."""
+        low, high = self.x.aminmax(dim=0)
+        return low - (high - low) / 10, high + (high - low) / 10
 
     @cached_property
     def _made_up(self) -> Tensor:
-        return torch.cholesky_solve(self.trend.errors(self.x), self.gp.root)
+        return torch.cholesky_solve(self.trend.errors(self.trend.basis(self.x)), self.gp.root)

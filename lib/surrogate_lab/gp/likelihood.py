@@ -19,6 +19,7 @@ from .posterior import JITTER, Parameters, Posterior
 from .rows import Rows
 
 DAMPING = 0.003  # share of the curvature's own diagonal, beside the prior's precision
+STEP = torch.tensor([1e-5, -1e-5], dtype=torch.float64)  # of a central difference
 ENOUGH = 0.2  # a climb ends when a full Newton step promises less than this in log likelihood
 
 
@@ -28,7 +29,7 @@ class Prior:
 
     centre: Tensor
     precision: Tensor
-    free: Tensor
+    free: Tensor  # their positions
 
     @classmethod
     def of(cls, p: Parameters, warp: bool) -> "Prior":
@@ -44,12 +45,13 @@ class Prior:
         R = p.directions.square().mean(1).clamp(min=1e-16).repeat_interleave(D).diag() / 2
         free = torch.ones(len(centre), dtype=torch.bool)
         free[m], free[m + 1 + D : m + 1 + 2 * D] = warp and not p.y_warp.is_fixed, warp
-        return cls(centre, torch.block_diag(noise, y_bend, rates, x_bend, R).inverse(), free)
+        precision = torch.block_diag(noise, y_bend, rates, x_bend, R).inverse()
+        return cls(centre, precision, free.nonzero()[:, 0])
 
     def cost(self, gp: Posterior) -> float:
         """Minus the log of likelihood times prior."""
         offset = gp.parameters.theta - self.centre
-        return gp.cost + float(offset @ self.precision @ offset / 2)
+        return gp.cost + float(offset @ self.precision @ offset) / 2
 
 
 @dataclass(frozen=True)
@@ -59,21 +61,30 @@ class Fit:
     score: float  # minus the log evidence, by Laplace's approximation; lower is better
 
 
-def derivatives(gp: Posterior, rows: Rows) -> tuple[Tensor, Tensor]:
-    """The gradient of `gp.cost` in θ, and its curvature."""
+def derivatives(gp: Posterior, rows: Rows, warp: bool = True) -> tuple[Tensor, Tensor]:
+    """The gradient of `gp.cost` in θ, and its curvature. Without `warp` the bends get zeros."""
     x, y, D = rows.x, rows.y, rows.x.shape[1]
     p, z, alpha = gp.parameters, gp.z, gp.alpha[:, None]
-    # Each rate, bend and entry of R changes r²ᵢⱼ by 2 (aᵢ - aⱼ)(bᵢ - bⱼ), for columns a and b.
-    w, d = p.warped(x), len(p.directions)
-    pulled = p.log_rates.exp() * z[:, :D] + z[:, D:] @ p.directions
-    a = torch.cat([z[:, :D], pulled, z[:, D:].repeat_interleave(D, dim=1)], dim=1)
-    b = torch.cat([z[:, :D], by_bend(p.x_warp, x, p.x_bend), w.repeat(1, d)], dim=1)
 
+    def by_bend(f: Callable[[Tensor, Tensor], Tensor], values: Tensor, bend: Tensor) -> Tensor:
+        """∂f(values, bend)/∂bend, by a central difference."""
+        if not warp:
+            return torch.zeros_like(values)
+        above, below = f(values, bend + STEP.view(2, *[1] * values.ndim))
+        return (above - below) / (2 * STEP[0])
+
+    # 1. Each rate, bend and entry of R changes r²ᵢⱼ by 2 (aᵢ - aⱼ)(bᵢ - bⱼ), for columns a and b.
+    scaled, along, rates = z[:, :D], z[:, D:], p.log_rates.exp()
+    pulled = torch.addmm(rates * scaled, along, p.directions)
+    a = torch.cat([scaled, pulled, along.repeat_interleave(D, dim=1)], dim=1)
+    b = torch.cat([scaled, by_bend(p.x_warp, x, p.x_bend), *[p.warped(x) for _ in along.T]], dim=1)
+
+    # 2. The gradient, by the chain rule through K.
     slope, inverse = p.kernel(squared_distances(z, z))[1], torch.cholesky_inverse(gp.root)
     by_K = torch.addmm(inverse, alpha, alpha.T / gp.amplitude, beta=0.5, alpha=-0.5)
     # A row's own noise adds to the diagonal of K, and its group's to all pairs within the group.
-    noise = p.log_noise.exp()
-    by_noise, noise_moves = [by_K.diagonal() @ rows.spread], [rows.spread[:, None] * alpha]
+    noise, factor = p.log_noise.exp(), p.noise_factor(x)
+    by_noise, noise_moves = [by_K.diagonal() @ factor], [factor[:, None] * alpha]
     if rows.related is not None:
         by_noise.append((by_K * rows.related).sum())
         noise_moves.append(rows.related.to(y) @ alpha)
@@ -83,9 +94,9 @@ def derivatives(gp: Posterior, rows: Rows) -> tuple[Tensor, Tensor]:
     by_y_bend = (alpha * dy).sum() / gp.amplitude - by_bend(p.y_warp.log_slope, y, p.y_bend).sum()
     gradient = torch.cat([noise * torch.stack(by_noise), by_y_bend[None], by_kernel])
 
+    # 3. The curvature, from ∂K α for each parameter. To stretch y is to shrink K twice as much.
     pull = slope * alpha.T
-    moves = a * b * pull.sum(1, keepdim=True) - a * (pull @ b) - b * (pull @ a) + pull @ (a * b)
-    # ∂K α for every parameter. Stretching y acts as shrinking K twice as much.
+    moves = a * (b * pull.sum(1, keepdim=True) - pull @ b) - b * (pull @ a) + pull @ (a * b)
     V = torch.cat([noise * torch.cat(noise_moves, 1), -2 * dy, 2 * moves, torch.ones_like(dy)], 1)
     V = torch.linalg.solve_triangular(gp.root, V, upper=False)
     # The mean and the amplitude adapt, so what they can absorb costs nothing.
@@ -94,37 +105,31 @@ def derivatives(gp: Posterior, rows: Rows) -> tuple[Tensor, Tensor]:
     return gradient, V.T @ V / (2 * gp.amplitude)
 
 
-def by_bend(f: Callable[[Tensor, Tensor], Tensor], x: Tensor, bend: Tensor) -> Tensor:
-    """∂f(x, bend)/∂bend, by a central difference."""
-    above, below = f(x, bend + x.new_tensor([1e-5, -1e-5]).view(2, *[1] * x.ndim))
-    return (above - below) / 2e-5
-
-
 def climb(start: Parameters, warp: bool, rows: Rows, n_steps: int) -> Fit:
     """At most `n_steps` steps from `start`."""
     gp, prior, damping = condition(start, rows), Prior.of(start, warp), 1.0
-    free, step = prior.free, torch.zeros_like(start.theta)
-    curvature = precision = prior.precision[free][:, free]
+    free, step, cost = prior.free, torch.zeros_like(start.theta), prior.cost(gp)
+    curvature = precision = prior.precision[free[:, None], free]
     for _ in steps(n_steps, f"{start.kernel.__name__}, {len(start.directions)} direction(s)"):
-        p, before = gp.parameters, prior.cost(gp)
-        gradient, curvature = derivatives(gp, rows)
-        gradient = (gradient + prior.precision @ (p.theta - prior.centre))[free]
-        curvature = curvature[free][:, free] + precision
-        if gradient @ torch.linalg.solve_ex(curvature, gradient).result / 2 < ENOUGH:
+        p = gp.parameters
+        gradient, curvature = derivatives(gp, rows, warp)
+        gradient = torch.addmv(gradient, prior.precision, p.theta - prior.centre)[free]
+        curvature = curvature[free[:, None], free] + precision
+        if gradient @ torch.linalg.solve_ex(curvature, gradient).result < 2 * ENOUGH:
             break
         brake = 3 * precision + DAMPING * curvature.diagonal().diag()
         for _ in range(8):  # Levenberg-Marquardt: brake harder until the step goes downhill
-            step[free] = -torch.linalg.solve(curvature + damping * brake, gradient)
-            if prior.cost(trial := Posterior.of(p.moved(step), rows)) < before:
-                gp, damping = trial, damping / 4
+            step[free] = -torch.linalg.solve(curvature.add(brake, alpha=damping), gradient)
+            trial = Posterior.of(p.moved(step), rows)
+            if (trial_cost := prior.cost(trial)) < cost:
+                gp, cost, damping = trial, trial_cost, damping / 4
                 break
             damping = 6 * max(damping, 0.01)
         else:
             break
-    # Each parameter costs the log of the factor by which the data have narrowed its prior.
-    root = torch.linalg.cholesky(precision)
-    narrowing = torch.linalg.eigvalsh(root.inverse() @ curvature @ root.inverse().T).clamp(min=1)
-    return Fit(gp, warp, prior.cost(gp) + float(narrowing.log().sum()) / 2)
+    # The parameters cost the log of the factor by which the data have narrowed their prior.
+    narrowing = curvature.slogdet().logabsdet - precision.logdet()
+    return Fit(gp, warp, cost + max(float(narrowing), 0) / 2)
 
 
 def condition(p: Parameters, rows: Rows) -> Posterior:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from ..core.calibration import Forecast
-from ..core.wild import LEAST_NOISE, outliers
+from ..core.wild import LEAST_NOISE, is_outlier
 from .kernels import matern, squared_distances
 from .likelihood import climb, condition
 from .posterior import Parameters, Posterior
@@ -28,14 +28,17 @@ class PeakedKriging:
     error: Tensor  # its leave-one-out error
     width: Tensor  # of a bump: the usual gap between runs, since they cannot show a finer one
     height: Tensor  # the mean square of the bumps, which is the doubt between any two runs
-    has_outliers: bool  # whether the few runs lie far beyond the range of the others
+    margin: float  # by which another candidate's held-out error must be smaller
 
     @classmethod
     def of(
-        cls, plain: Parameters, learned: Posterior, rows: Rows, is_rare: bool
+        cls, plain: Parameters, learned: Posterior, rows: Rows, whole: Rows
     ) -> "PeakedKriging | None":
-        """None unless a few runs stand out, and the others are exact or the screen vouches."""
-        has_outliers = any(map(len, outliers(rows.y.numpy(), level=0.02)))
+        """None unless a few of the `rows` stand out, and the others are exact.
+
+        Among noisy rows they must be outliers of the `whole` table, which the screen found real.
+        """
+        has_outliers = is_outlier(rows.y.numpy(), level=0.02).any()
         if not (has_outliers or learned.is_noisy):
             return None
         misses = condition(plain.with_noise(-3), rows).leave_one_out()[0].square()
@@ -51,21 +54,21 @@ class PeakedKriging:
             error = misses[usual].mean().sqrt()
             if is_exact := error < LEAST_NOISE * rows.y[usual].std():
                 break
-        is_noisy = pilot.is_noisy and not is_exact
-        if misses.max().sqrt() <= APART * error or (is_noisy and not (is_rare and has_outliers)):
+        is_real = (
+            is_exact or not pilot.is_noisy or (has_outliers and is_outlier(whole.y.numpy()).any())
+        )
+        if misses.max().sqrt() <= APART * error or not is_real:
             return None
         points = rows.x.unique(dim=0)
         gaps = torch.cdist(points, points).fill_diagonal_(torch.inf).amin(1)
-        return cls(pilot, error, gaps.median(), misses.mean(), has_outliers)
+        # Every refit misses a peak, which hides the differences between candidates as noise does.
+        # A few outliers can even predict each other by luck.
+        return cls(pilot, error, gaps.median(), misses.mean(), 100 if has_outliers else 2)
 
-    @property
-    def parameters(self) -> Parameters:
-        return self.pilot.parameters
-
-    def given(self, rows: Rows, n_steps: int = 0) -> "Peaked":
+    def given(self, rows: Rows) -> "Peaked":
         residual = rows.y - self.pilot.mean(rows.x)[0]
         usual = residual.abs() <= APART * self.error
-        gp = condition(self.parameters, rows[usual]) if usual.any() else self.pilot
+        gp = condition(self.pilot.parameters, rows[usual]) if usual.any() else self.pilot
         bumps = torch.where(usual, 0, rows.y - gp.mean(rows.x)[0])
         K = self.kernel(rows.x, rows.x)
         K.diagonal().add_(self.error**2 / (self.height * len(rows)) + 1e-8)
@@ -83,10 +86,10 @@ class Peaked:
     bumps: Tensor  # (n,): what `gp` misses at them
     root: Tensor  # (n, n): of the bumps' kernel
 
-    def mean(self, x: Tensor, spread: Tensor | float = 1.0) -> Tensor:
+    def mean(self, x: Tensor) -> Tensor:
         return self.gp.mean(x) + self.settings.kernel(x, self.x) @ self._alpha
 
-    def forecast(self, x: Tensor, spread: Tensor | float = 1.0) -> Forecast:
+    def forecast(self, x: Tensor) -> Forecast:
         k, unknown = self._unknown(x)
         return self.gp.forecast(x).plus(k @ self._alpha, unknown * self.settings.height)
 

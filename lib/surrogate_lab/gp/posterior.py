@@ -1,7 +1,7 @@
 """A Gaussian process on the coordinates z = [w(x) / ℓ, Rᵀw(x)], given its training rows."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from torch import Tensor
 
 from ..core.calibration import Forecast
 from ..core.mixture import Mixture
+from ..core.spread import Spread
 from ..core.warps import Warp
 from .kernels import Kernel, squared_distances
 from .rows import Rows
@@ -32,6 +33,7 @@ class Parameters:
     log_rates: Tensor  # (D,): log(1 / ℓ), where ℓ is an input's length scale
     x_bend: Tensor  # (D,)
     directions: Tensor  # (d, D): Rᵀ
+    spread: Spread | None = None  # how a row's own noise follows the inputs
 
     def warped(self, x: Tensor) -> Tensor:
         """w(x): (n, D) -> (n, D)."""
@@ -41,7 +43,7 @@ class Parameters:
         """z: (n, D) -> (n, D + d)."""
         return torch.cat([self.log_rates.exp() * w, w @ self.directions.T], dim=1)
 
-    @property
+    @cached_property
     def theta(self) -> Tensor:
         """All the numbers as one vector, in the order of the fields."""
         parts = self.log_noise, self.y_bend, self.log_rates, self.x_bend, self.directions.ravel()
@@ -51,15 +53,19 @@ class Parameters:
         theta, m = self.theta + step, len(self.log_noise)
         rows = theta[m + 1 :].view(-1, len(self.log_rates))
         fields = theta[:m], theta[m : m + 1], rows[0], rows[1], rows[2:]
-        return Parameters(self.kernel, self.x_warp, self.y_warp, *fields)
+        return Parameters(self.kernel, self.x_warp, self.y_warp, *fields, self.spread)
 
     def with_noise(self, log_own: float) -> "Parameters":
         return replace(self, log_noise=self.log_noise.new_tensor([log_own, *self.log_noise[1:]]))
 
-    def noise(self, spread: Tensor | float = 1.0) -> Tensor:
-        """Of rows from a new group, whose own noise is `spread` times the usual."""
+    def noise_factor(self, x: Tensor) -> Tensor:
+        """Each row's own noise variance (n,), as a multiple of the usual one."""
+        return x.new_ones(len(x)) if self.spread is None else self.spread(x)
+
+    def noise(self, x: Tensor) -> Tensor:
+        """The whole noise variance (n,) of rows from a new group."""
         shares = self.log_noise.exp()
-        return shares[0] * spread + shares[1:].sum() + JITTER
+        return shares[0] * self.noise_factor(x) + shares[1:].sum() + JITTER
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,7 @@ class Posterior:
         K = torch.cat([p.kernel(squared_distances(some, z))[0] for some in z.split(500)])
         if rows.related is not None:
             K.add_(rows.related, alpha=float(p.log_noise[1].exp()))
-        K.diagonal().copy_(1 + p.noise(rows.spread))
+        K.diagonal().copy_(1 + p.noise(rows.x))
         root, failed = torch.linalg.cholesky_ex(K)
         both = torch.stack([torch.ones_like(y), target], dim=1)
         ones, whitened = torch.linalg.solve_triangular(root, both, upper=False).T
@@ -90,7 +96,7 @@ class Posterior:
         whitened = whitened - level * ones
         alpha = torch.linalg.solve_triangular(root.T, whitened[:, None], upper=True)[:, 0]
         amplitude = whitened @ whitened / n + 1e-20
-        stretch = p.y_warp.log_slope(y, p.y_bend).sum()
+        stretch = p.y_warp.log_slope(y, p.y_bend).sum() if p.y_bend else 0
         cost = n / 2 * amplitude.log() + root.diagonal().log().sum() - stretch
         return cls(p, z, root, alpha, level, amplitude, np.inf if failed else float(cost))
 
@@ -102,13 +108,13 @@ class Posterior:
         """Of the warped output. Shape (1, rows)."""
         return (self.mean_level + self.covariances(w) @ self.alpha)[None]
 
-    def mean(self, x: Tensor, spread: Tensor | float = 1.0) -> Tensor:
-        return self._scatter(self.latent_mean(self.parameters.warped(x)), spread)[0].mean()
+    def mean(self, x: Tensor) -> Tensor:
+        return self._scatter(self.latent_mean(self.parameters.warped(x)), x)[0].mean()
 
-    def forecast(self, x: Tensor, spread: Tensor | float = 1.0) -> Forecast:
+    def forecast(self, x: Tensor) -> Forecast:
         k = self.covariances(self.parameters.warped(x))
         known = torch.linalg.solve_triangular(self.root, k.T, upper=False).square().sum(0)
-        mixture, stretch = self._scatter((self.mean_level + k @ self.alpha)[None], spread)
+        mixture, stretch = self._scatter((self.mean_level + k @ self.alpha)[None], x)
         doubt = self.amplitude * (1 - known).clamp(min=0)
         return Forecast(mixture, doubt * (mixture.pi * stretch).sum(0, keepdim=True))
 
@@ -116,19 +122,19 @@ class Posterior:
         """No run says where a warp should stop curving toward zero. This variance (1, rows) is the
         square of what a later end would do to the mean."""
         p = self.parameters
-        longer, doubt = p.x_warp.longer(), x.new_zeros(1, len(x))
+        longer, doubt = p.x_warp.longer, x.new_zeros(1, len(x))
         if (past := (longer(x, p.x_bend) != p.warped(x)).any(1)).any():
-            other = self._scatter(self.latent_mean(longer(x[past], p.x_bend)), 1.0)[0].mean()
+            other = self._scatter(self.latent_mean(longer(x[past], p.x_bend)), x[past])[0].mean()
             doubt[:, past] = (other - self.mean(x[past])).square()
         return doubt
 
-    def correlation(self, x: Tensor, spread: Tensor | float = 1.0) -> Tensor:
+    def correlation(self, x: Tensor) -> Tensor:
         """Between the errors of new runs at the rows x. Shape (rows, rows)."""
         p, w = self.parameters, self.parameters.warped(x)
         z = p.coordinates(w)
         known = torch.linalg.solve_triangular(self.root, self.covariances(w).T, upper=False)
         cov = p.kernel(squared_distances(z, z))[0] - known.T @ known
-        variance = cov.diagonal().clamp(min=0) + p.noise(spread)
+        variance = cov.diagonal().clamp(min=0) + p.noise(x)
         return (cov / torch.outer(variance, variance).sqrt()).clamp(-1, 1).fill_diagonal_(1)
 
     def leave_one_out(self) -> tuple[Tensor, Tensor]:
@@ -155,26 +161,27 @@ class Posterior:
             "output_power": float(p.y_warp.power(p.y_bend)),
             "mean": float(self.mean_level),
             "amplitude": float(self.amplitude),
-            "noise": float(self.amplitude * p.noise()),
+            "noise": float(self.amplitude * (p.log_noise.exp().sum() + JITTER)),
         }
 
-    def _scatter(self, latent: Tensor, spread: Tensor | float) -> tuple[Mixture, Tensor]:
+    def _scatter(self, latent: Tensor, x: Tensor) -> tuple[Mixture, Tensor]:
         """The noise around `latent` (1, rows), taken back through the warp, and (dy/dw)² there."""
-        p, (nodes, weights, share) = self.parameters, self._pieces
-        variance = self.amplitude * p.noise(spread)
-        middles, width = (
-            latent + (1 - share) ** 0.5 * variance.sqrt() * nodes,
-            (share * variance).sqrt(),
-        )
+        p, variance = self.parameters, self.amplitude * self.parameters.noise(x)
+        if not p.y_bend:
+            return Mixture(0 * latent, latent[None], variance[None, None, None]), latent.new_ones(1)
+        nodes, weights = _gauss_hermite()
+        middles = latent + ((1 - PIECE_VARIANCE) * variance).sqrt() * nodes
+        width = (PIECE_VARIANCE * variance).sqrt()
         # The warp moves a piece's mean off its middle. Two points, a width to each side, find it.
         sides = torch.stack([middles - width, middles + width])
         centres = p.y_warp.inverse(sides, p.y_bend).mean(0)
         stretch = (-2 * p.y_warp.log_slope(centres, p.y_bend)).exp()
-        cov = (share * variance * stretch)[None, None]
+        cov = (width.square() * stretch)[None, None]
         return Mixture(weights.log().expand_as(centres), centres[None], cov), stretch
 
-    @cached_property
-    def _pieces(self) -> tuple[Tensor, Tensor, float]:
-        count, share = (PIECES, PIECE_VARIANCE) if self.parameters.y_bend else (1, 1.0)
-        nodes, weights = map(torch.from_numpy, np.polynomial.hermite_e.hermegauss(count))
-        return nodes[:, None], weights[:, None] / weights.sum(), share
+
+@cache
+def _gauss_hermite() -> tuple[Tensor, Tensor]:
+    """The nodes and weights (PIECES, 1) of a standard normal."""
+    nodes, weights = map(torch.from_numpy, np.polynomial.hermite_e.hermegauss(PIECES))
+    return nodes[:, None], weights[:, None] / weights.sum()

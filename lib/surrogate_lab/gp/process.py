@@ -8,7 +8,6 @@ from torch import Tensor
 
 from ..core.calibration import Forecast
 from ..core.mixture import Mixture
-from ..core.spread import Spread
 from .candidates import Trended
 from .peaks import Peaked
 from .posterior import Posterior
@@ -20,7 +19,6 @@ Member = Posterior | Trended | Peaked
 class Process:
     members: list[Member]  # the heaviest first
     weights: dict[str, float]  # by their names
-    noise: Spread | None = None
 
     @property
     def lead(self) -> Posterior:
@@ -28,12 +26,11 @@ class Process:
         return self.members[0] if isinstance(self.members[0], Posterior) else self.members[0].gp
 
     def mean(self, x: Tensor) -> Tensor:
-        spread = self._spread(x)  # a warp makes the mean depend on the noise
-        return self._weighted([member.mean(x, spread) for member in self.members])
+        return self._weighted([member.mean(x) for member in self.members])
 
     def forecast(self, x: Tensor) -> Forecast:
         """Their mixtures, around the weighted mean. Where they disagree, the doubt grows."""
-        forecasts = [member.forecast(x, self._spread(x)) for member in self.members]
+        forecasts = [member.forecast(x) for member in self.members]
         if len(forecasts) == 1:
             return forecasts[0]
         mean = self._weighted([f.mixture.mean() for f in forecasts])
@@ -48,14 +45,8 @@ class Process:
         """The doubt (1, n) that no held-out run can test. It is added after the calibration."""
         return self._weighted([member.untested(x) for member in self.members])
 
-    def correlation(self, x: Tensor) -> Tensor:
-        return self.lead.correlation(x, self._spread(x))
-
     def chunk_rows(self) -> int:
         return self.lead.chunk_rows()
 
     def _weighted(self, values: list[Tensor]) -> Tensor:
         return torch.stack(values, -1) @ values[0].new_tensor(list(self.weights.values()))
-
-    def _spread(self, x: Tensor) -> Tensor | float:
-        return 1.0 if self.noise is None else self.noise(x)

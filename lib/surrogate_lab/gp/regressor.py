@@ -14,16 +14,16 @@ from ..chaos.basis import MAX_DEGREE, Basis
 from ..core.calibration import Calibration
 from ..core.estimator import Table
 from ..core.folds import JUDGES
+from ..core.grids import Gaps
 from ..core.outputs import FEW_OUTPUTS
 from ..core.predictive import Predictive
 from ..core.scores import MAX_COMPONENTS, Score, ScoreRegressor
 from ..core.warps import Warp
-from .candidates import ChaosKriging, Kriging
-from .peaks import PeakedKriging
+from .candidates import Kriging
 from .process import Process
 from .rows import Rows
-from .search import active_directions, plain_start, search
-from .solver import SEARCH_ROWS, Candidate, solve, tuned
+from .search import active_directions, search
+from .solver import find_candidates, search_rows, solve, tuned
 
 MAX_ROWS, MAX_INPUTS, MAX_DIRECTIONS = 5000, 200, 10
 MAX_NUMBERS = 100_000_000  # processes x rows², which keeps a fit within about 2 GB
@@ -105,36 +105,31 @@ class ActiveGPRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Score
         if self.n_outputs_ > FEW_OUTPUTS:
             return None
         x = torch.from_numpy(self.x_scaler_.standardise(X))
-        return self._processes[output].correlation(x).numpy()
+        return self._processes[output].lead.correlation(x).numpy()
 
     @property
     def _is_recipe(self) -> bool:
         return self.n_components == 0 and not self.warp
 
     def _fit_score(self, score: Score) -> tuple[Predictive, Tensor]:
-        x, y, (n, D) = score.x, score.y, score.x.shape
+        x, y, rows = score.x, score.y, Rows(score.x, score.y, score.group)
         x_warp, y_warp = Warp.of(x, self.x_scaler_.zero), Warp.of(y[:, None], score.zero)
         # A warp could make a pile of equal values as likely as it liked, by stretching there.
         warps = x_warp, y_warp.fixed() if score.recording.is_bounded else y_warp
-        rows = Rows(x, y, torch.ones_like(y), score.group)
-        few = rows[: max(SEARCH_ROWS, 4 * D)]
-        fits, others = search(few, warps, self.n_components, self.warp), dict[str, Candidate]()
         if self._is_recipe:
-            gp = Kriging.of(tuned(fits["learned"], rows), y).given(rows)
-            return Predictive(Process([gp], {"learned": 1.0})), y
-        if not self.n_components:
-            plain = fits.get("matern", fits["learned"]).posterior.parameters
-            others["chaos"] = ChaosKriging(plain, Basis.choices(x, self.x_scaler_, MAX_DEGREE))
-            start, learned = plain_start(rows, warps), fits["learned"].posterior
-            if peaked := PeakedKriging.of(start, learned, few, bool(score.is_rare.any())):
-                others["peaked"] = peaked
-        process, forecast = solve(fits, others, rows, score.folds)
-        # The held-out rows still helped to choose the kernel, the warps and the directions.
-        allowance = 1 + 15 / max(n, 60)
-        terms = len(process.noise.terms) if process.noise else 0
+            fit = tuned(search(search_rows(rows), warps, 0, False)["learned"], rows)
+            return Predictive(Process([Kriging(fit, y).given(rows)], {"learned": 1.0})), y
+        bases = Basis.choices(x, self.x_scaler_, MAX_DEGREE)
+        candidates = find_candidates(rows, warps, bases, self.n_components, self.warp)
+        process, forecast = solve(candidates, rows, score.folds)
+
+        spread = process.lead.parameters.spread
+        terms = len(spread.terms) if spread else 0
         calibration = Calibration.of(forecast, y[None, :JUDGES], score.recording, terms)
-        predictive = Predictive(process, calibration.scaled(allowance, 1), support=process)
-        return predictive.with_gaps(self._anchors, self.x_scaler_), forecast.mixture.mean()[0]
+        # The held-out rows still helped to choose the kernel, the warps and the directions.
+        calibration = calibration.scaled(1 + 15 / max(len(rows), 60), 1)
+        doubts = process, *Gaps.of(process.mean, self._anchors, self.x_scaler_.zero)
+        return Predictive(process, calibration, doubts), forecast.mixture.mean()[0]
 
     def _most_components(self, n: int) -> int:
         return min(MAX_COMPONENTS, MAX_NUMBERS // n**2)

@@ -13,7 +13,6 @@ class Rows:
 
     x: Tensor  # (n, D)
     y: Tensor  # (n,)
-    spread: Tensor  # (n,): each row's noise variance, as a multiple of the usual one
     group: Tensor | None = None  # (n,): rows with one number share an offset, as a firm's years do
 
     def __len__(self) -> int:
@@ -21,7 +20,7 @@ class Rows:
 
     def __getitem__(self, rows: Any) -> "Rows":
         group = None if self.group is None else self.group[rows]
-        return Rows(self.x[rows], self.y[rows], self.spread[rows], group)
+        return Rows(self.x[rows], self.y[rows], group)
 
     @cached_property
     def related(self) -> Tensor | None:

@@ -1,7 +1,7 @@
 """Which Gaussian process? Start plain, and keep each change that the evidence pays for."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import torch
@@ -29,7 +29,7 @@ def plain_start(rows: Rows, warps: tuple[Warp, Warp]) -> Parameters:
 def search(rows: Rows, warps: tuple[Warp, Warp], d: int | None, warp: bool) -> dict[str, Fit]:
     """The most probable fit with d directions, or with as many as pay: the "learned" one.
 
-    Beside it come the simpler fits that were met on the way, unless d asks for directions.
+    Beside it come the simpler fits that were met on the way.
     """
     x, D, plain = rows.x, rows.x.shape[1], plain_start(rows, warps)
 
@@ -37,29 +37,23 @@ def search(rows: Rows, warps: tuple[Warp, Warp], d: int | None, warp: bool) -> d
         # At the level of rounding error the noise has no gradient, so it starts above that.
         return climb(start.with_noise(max(float(start.log_noise[0]), -26)), warp, rows, n_steps)
 
-    def with_either_kernel(fit: Fit) -> Fit:
-        return best_of(fit, climbed(other_kernel(fit.posterior.parameters), fit.warp))
+    def with_other_kernel(fit: Fit) -> Fit:
+        return climbed(other_kernel(fit.posterior.parameters), fit.warp)
 
+    # 1. Length scales alone: from little noise and from much, and then with the RBF kernel.
     rough = best_of(climbed(plain, False), climbed(plain.with_noise(1), False))
-    smooth = climbed(other_kernel(rough.posterior.parameters), False)
+    smooth = with_other_kernel(rough)
     best, others = best_of(rough, smooth), {"matern": rough, "rbf": smooth}
-    if warp:
-        p = best.posterior.parameters
-        rivals = [climbed(p, True)]
-        # An input that the plain fit has dropped has no gradient to come back by: start anew.
-        fresh = replace(p, log_rates=plain.log_rates - 1).with_noise(-10)
-        if p.y_warp.logarithm:  # a power law is linear in the logarithms
-            logs = replace(fresh, y_bend=p.y_warp.logarithm, x_bend=p.x_warp.logarithm)
-            rivals.append(climbed(logs, True))
-        if p.x_warp.natural.any():
-            logs = replace(plain, x_bend=p.x_warp.natural)
-            rates = plain.log_rates - logs.warped(x).std(0).clamp(min=1e-3).log()
-            rivals.append(climbed(replace(logs, log_rates=rates), True))
-        rivals = [best_of(*rivals)]
-        rivals.append(climbed(other_kernel(rivals[0].posterior.parameters), True))
-        others["warped matern"] = rivals[rivals[0].posterior.parameters.kernel is rbf]
-        best = best_of(best, *rivals)
 
+    # 2. Warps, with each kernel.
+    if warp:
+        starts = _warped_starts(best.posterior.parameters, plain, x)
+        first = best_of(*(climbed(start, True) for start in starts))
+        second = with_other_kernel(first)
+        others["warped matern"] = first if first.posterior.parameters.kernel is matern else second
+        best = best_of(best, first, second)
+
+    # 3. One direction after another.
     narrow = best
     for count in range(min(D - 1, AUTO_DIRECTIONS) if d is None else d):
         rivals = [climbed(_widened(best.posterior, x), best.warp)]
@@ -72,13 +66,25 @@ def search(rows: Rows, warps: tuple[Warp, Warp], d: int | None, warp: bool) -> d
         if d is None and best_of(best, *rivals) is best:
             break
         best = best_of(*rivals)
+
+    # 4. With directions, the other kernel or the warps may pay after all.
     if best is not narrow:
-        best = with_either_kernel(best)
+        best = best_of(best, with_other_kernel(best))
         if warp and not best.warp:
             best = best_of(best, climbed(best.posterior.parameters, True))
-    return {"learned": best} | {
-        name: fit for name, fit in others.items() if fit is not best and not d
-    }
+    return {"learned": best} | {name: fit for name, fit in others.items() if fit is not best}
+
+
+def _warped_starts(p: Parameters, plain: Parameters, x: Tensor) -> Iterator[Parameters]:
+    """The fit p so far; all logarithms; and the logarithms of the inputs that span decades."""
+    yield p
+    if p.y_warp.logarithm:  # a power law is linear in the logarithms
+        # An input that p has dropped has no gradient to come back by, so the rates start anew.
+        fresh = replace(p, log_rates=plain.log_rates - 1).with_noise(-10)
+        yield replace(fresh, y_bend=p.y_warp.logarithm, x_bend=p.x_warp.logarithm)
+    if p.x_warp.natural.any():
+        logs = replace(plain, x_bend=p.x_warp.natural)
+        yield replace(logs, log_rates=plain.log_rates - logs.warped(x).std(0).clamp(min=1e-3).log())
 
 
 def best_of(*fits: Fit) -> Fit:

@@ -133,7 +133,7 @@ def next_runs(
     spacing = Spacing.of(rules, j, rng)
 
     # The model can say nothing of a category that has never been run, so each gets a run first.
-    untried = [{name: level} for name, level, is_tried in unseen if not is_tried][:n]
+    untried = [{new.name: new.level} for new in unseen if not new.was_tried][:n]
     first = [_first_run({**inputs, **level}, rules, correlation, rng) for level in untried]
     first = [run for run in first if len(run)]
     if goal in ("minimum", "maximum"):
@@ -175,9 +175,8 @@ def _learn(
         X, weights = subject.inputs.sample(POOL if rules.any else CANDIDATES, rng), np.ones(POOL)
     else:
         X, weights = _near_threshold(subject, j, level, rng)
-    X, weights = _allowed(
-        rules, spacing, X, weights, max(2 * n, CANDIDATES // (1 + bool(level is not None)))
-    )
+    count = CANDIDATES if level is None else CANDIDATES // 2
+    X, weights = _allowed(rules, spacing, X, weights, max(2 * n, count))
     if not len(X):
         return X
     if level is None:
@@ -219,8 +218,7 @@ def _allowed(
         if rules.outputs:
             fine &= (rules.on_outputs(spacing.subject.mean(X[rows])[:, rules.outputs]) >= 0).all(1)
         kept = np.r_[kept, rows[fine]]
-        is_first = ~pd.DataFrame(X[kept]).duplicated().to_numpy()
-        if is_first.sum() >= count / 2:
+        if len(np.unique(X[kept], axis=0)) >= count / 2:
             break
     points, which = np.unique(X[kept], axis=0, return_inverse=True)
     return points, np.bincount(which, weights[kept])
@@ -228,11 +226,8 @@ def _allowed(
 
 def _bending(subject: Subject, j: int, spacing: Spacing, X: np.ndarray, mean: np.ndarray) -> Any:
     """How much more than usual the function bends near each point: errors gather there."""
-    distance, known, scaled = (
-        spacing.distance(X, spacing.known),
-        spacing.known,
-        subject.inputs.on_own_scale,
-    )
+    known, scaled = spacing.known, subject.inputs.on_own_scale
+    distance = spacing.distance(X, known)
     nearest = distance.argmin(1)
     level, slope = subject.mean(known)[nearest, j], subject.slopes(known)[nearest, j]
     miss = mean - level - np.vecdot(slope, scaled(X) - scaled(known[nearest]))

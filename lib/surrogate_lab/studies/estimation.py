@@ -145,11 +145,11 @@ class Observations:
             )
         if is_matrix:
             covariance = _checked(error.loc[[*given.values()], [*given.values()]].to_numpy(float))
+        elif negative := [names[j] for j, value in given.items() if value < 0]:
+            raise ValueError(
+                f"The error of {negative[0]!r} is negative: give a standard deviation."
+            )
         else:
-            for j in (j for j, value in given.items() if value < 0):
-                raise ValueError(
-                    f"The error of {names[j]!r} is negative: give a standard deviation."
-                )
             covariance = np.diag(np.square([*given.values()]))
         # An error of zero, or a singular covariance, must still leave a density.
         floor = 1e-12 * covariance.diagonal() + (1e-9 * subject.model.y_scaler_.scale[[*seen]]) ** 2
@@ -208,9 +208,12 @@ def estimate_inputs(
         raise ValueError(
             "Every input is held fixed: give a range to those that you would estimate."
         )
+
+    # 1. Draw from the prior, and carry the draws to the posterior.
     start = ndtri(space.draw(PARTICLES, rng))
     prior, X = space.at_scores(start), space.at_scores(temper(data.log_likelihood, start, rng))
 
+    # 2. Test whether even the best draw misses the observations.
     miss, own = data.forecast(X)
     chi_squared = (data.whitened(miss[:, :, None], own)[0] ** 2).sum((1, 2))
     best = chi_squared.argmin()
@@ -218,6 +221,7 @@ def estimate_inputs(
     std = np.sqrt(data.covariance.diagonal() + own[best] ** 2)
     misses = pd.Series(miss[best] / std, [subject.outputs[j] for j in data.outputs])
 
+    # 3. An input is identified if the data set its spread, and all modes agree on it.
     numbers = [j for j in space.free if not space.marginals[j].is_category]
     scaled, scaled_prior = (space.on_own_scale(points)[:, numbers] for points in (X, prior))
     spread = scaled_prior.std(0) + 1e-300
@@ -231,6 +235,7 @@ def estimate_inputs(
     typical = [rows[_most_central(scaled[rows] / spread)] for rows in modes]
     shares = pd.Index([len(rows) / len(X) for rows in modes], name="probability")
 
+    # 4. Place each posterior interval within the prior's, for the plot.
     ends = np.quantile(scaled_prior, [0.05, 0.95], axis=0)
     places = (np.quantile(scaled, [0.05, 0.5, 0.95], axis=0) - ends[0]) / (np.ptp(ends, 0) + 1e-300)
     samples = space.frame(X)

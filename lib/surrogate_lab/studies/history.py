@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -98,8 +98,16 @@ def _has_failed(runs: pd.DataFrame) -> np.ndarray:
     return (errors.notna() & (errors != "")).to_numpy()
 
 
-def unseen_levels(model: Any, inputs: Mapping[Any, Any], runs: Any) -> list[tuple[Any, Any, bool]]:
-    """(input, level, whether `runs` has it) for each category that the model has not seen."""
+class Unseen(NamedTuple):
+    """A level of a category that the model has not seen."""
+
+    name: Any
+    level: Any
+    was_tried: bool  # whether a run there has failed or is pending
+    levels: list[Any]  # all those of its input
+
+
+def unseen_levels(model: Any, inputs: Mapping[Any, Any], runs: Any) -> list[Unseen]:
     columns, unseen = getattr(model, "categories_", None), []
     if columns is None or not isinstance(inputs, Mapping):
         return []
@@ -107,13 +115,14 @@ def unseen_levels(model: Any, inputs: Mapping[Any, Any], runs: Any) -> list[tupl
         name = columns.names[j]
         if name in inputs and isinstance(marginal := read_marginal(name, inputs[name]), Levels):
             tried = set(runs.get(name, [])) if isinstance(runs, pd.DataFrame) else set()
-            unseen += [(name, x, x in tried) for x in marginal.labels.tolist() if x not in seen]
+            levels = marginal.labels.tolist()
+            unseen += [Unseen(name, x, x in tried, levels) for x in levels if x not in seen]
     return unseen
 
 
-def without_levels(inputs: Mapping[Any, Any], levels: list[tuple[Any, Any, bool]]) -> Any:
-    """The inputs less these levels. Each keeps its last, for the model to refuse by name."""
-    for name, level, _ in levels:
-        left = set(read_marginal(name, inputs[name]).labels.tolist()) - {level}  # type: ignore[union-attr]
+def without_levels(inputs: Mapping[Any, Any], unseen: list[Unseen]) -> Any:
+    """The inputs less these levels. One with no other keeps a level, for the model to refuse."""
+    for name, level, _, levels in unseen:
+        left = set(levels) - {other.level for other in unseen if other.name == name}
         inputs = {**inputs, name: left or {level}}
     return inputs

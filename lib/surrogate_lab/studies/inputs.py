@@ -71,9 +71,8 @@ class Inputs:
 
     def places(self, X: np.ndarray) -> np.ndarray:
         """Those of the nearest points that a search may choose."""
-        return np.column_stack([m.place(x) for m, x in zip(self.marginals, X.T, strict=True)])[
-            :, self.free
-        ]
+        places = [m.place(x) for m, x in zip(self.marginals, X.T, strict=True)]
+        return np.column_stack(places)[:, self.free]
 
     def on_own_scale(self, X: np.ndarray) -> np.ndarray:
         """X with the logarithm of each input that spans decades."""

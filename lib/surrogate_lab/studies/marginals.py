@@ -39,6 +39,10 @@ class Range:
     def is_log(self) -> bool:
         return self.low > 0 and _spans_decades(self.ppf)
 
+    @property
+    def count(self) -> float:
+        return (self.high - self.low) // self.step if self.step else 0
+
     def at_place(self, t: np.ndarray) -> np.ndarray:
         low, high = self.low, self.high
         x = low ** (1 - t) * high**t if self.is_log else low * (1 - t) + high * t
@@ -91,13 +95,15 @@ class Levels:
     def ppf(self, u: np.ndarray) -> np.ndarray:
         return self.values[np.cumsum(self.weights)[:-1].searchsorted(u)]
 
+    @property
+    def count(self) -> int:
+        return len(self.searched)
+
     def at_place(self, t: np.ndarray) -> np.ndarray:
-        count = len(self.searched)
-        return self.searched[(t * count).astype(int).clip(0, count - 1)]
+        return self.searched[(t * self.count).astype(int).clip(0, self.count - 1)]
 
     def place(self, x: np.ndarray) -> np.ndarray:
-        count = len(self.searched)
-        return (np.interp(x, self.searched, np.arange(count)).round() + 0.5) / count
+        return (np.interp(x, self.searched, np.arange(self.count)).round() + 0.5) / self.count
 
     def typed(self, x: np.ndarray) -> np.ndarray:
         return self.labels[self.values.searchsorted(x)]

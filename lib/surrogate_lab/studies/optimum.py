@@ -45,9 +45,8 @@ class Optimum(Result):
         place = self.box["place"].rename(lambda key: f"{key} = {short(self.x[key])}")
         intervals(ax, place, 0, 1, ecolor="lightgrey")
         title = "{} = {:.4g} ± {:.2g}".format(label(name), *self.outputs.loc[name])
-        ax.set(
-            xlabel="place in the input's range", title=title + ", infeasible" * (not self.feasible)
-        )
+        ax.set_xlabel("place in the input's range")
+        ax.set_title(title if self.feasible else f"{title}, infeasible")
 
 
 def optimize(
@@ -66,7 +65,7 @@ def optimize(
     runs : the table from `run_simulator`. The model knows only the runs that worked, so pass
         this to stay out of the region where runs fail.
     """
-    tried = [level for level in unseen_levels(model, inputs, runs) if level[2]]
+    tried = [level for level in unseen_levels(model, inputs, runs) if level.was_tried]
     subject = Subject.of(model, without_levels(inputs, tried), within_data=False)
     j, space, rng = subject.output(output), subject.inputs, np.random.default_rng(random_state)
     rules = Constraints.of(subject, constraints, runs)
@@ -78,9 +77,8 @@ def optimize(
         return np.column_stack([cost, rules.on_outputs(mean[:, rules.outputs]), rules.on_inputs(X)])
 
     search = Search(space, values)
-    best = _minimum(
-        search, np.vstack([space.draw(CANDIDATES, rng), space.places(subject.done)]), rng
-    )
+    candidates = np.vstack([space.draw(CANDIDATES, rng), space.places(subject.done)])
+    best = _minimum(search, candidates, rng)
     X = space.at_places(np.array([best, 0 * best, 0 * best + 1]))
     x, low, high = Point.each(subject.frame(X))
     box = pd.DataFrame({"low": low, "high": high, "place": 0.5})
@@ -109,7 +107,7 @@ def _minimum(search: Search, candidates: np.ndarray, rng: np.random.Generator) -
     best = polish(search.by_clouds(ranked, RADII, rng, ranked[:0])[:1])[0]
 
     # 3. A neighbouring level may win only once the continuous inputs have adapted to it.
-    for _ in range(MOST_MOVES * is_discrete.any()):
+    for _ in range(MOST_MOVES if is_discrete.any() else 0):
         singles = search.ranked(np.vstack([best, search.neighbours(best)]))[: 2 * STARTS]
         pair = search.ranked(search.exchanges(best))[:1]
         best, before = polish(np.vstack([singles, pair]))[0], best

@@ -74,7 +74,7 @@ def temper(log_likelihood: Function, z: np.ndarray, rng: np.random.Generator) ->
         is_last = spare(np.log(1 - power)) >= 0
         rise = 1 - power if is_last else np.exp(brentq(spare, -100, np.log(1 - power)))
         power += rise
-        weights, moves = softmax(rise * height), MOVES * (1 + 2 * is_last)
+        weights, moves = softmax(rise * height), 3 * MOVES if is_last else MOVES
         z, height = advance(
             log_likelihood, partial(np.multiply, power), weights, z, height, moves, rng
         )
@@ -132,10 +132,9 @@ class Proposal:
     def draw(self, normal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Scores z, from standard `normal` ones (n, d), and their weights φ(z) / q(z)."""
         edges = (self.shares.cumsum()[:-1] * len(normal)).astype(int)
-        blocks, z, log_q = np.split(normal, edges), [], []
-        for block, centre, root in zip(blocks, self.centres, self.roots, strict=True):
-            z.append(centre + block @ root.T)
-        scores = np.vstack(z)
+        blocks, log_q = np.split(normal, edges), []
+        parts = zip(blocks, self.centres, self.roots, strict=True)
+        scores = np.vstack([centre + block @ root.T for block, centre, root in parts])
         for centre, root in zip(self.centres, self.roots, strict=True):
             white = solve_triangular(root, (scores - centre).T, lower=True, check_finite=False)
             log_q.append(-(white**2).sum(0) / 2 - np.log(root.diagonal()).sum())

@@ -8,7 +8,6 @@ import numpy as np
 from scipy.optimize import minimize
 
 from .inputs import Inputs
-from .marginals import Levels
 
 SLACK = 1e-6  # of a margin, in its standard deviations over the inputs: the optimiser's rounding
 CENTRES, CLOUD = 4, 48  # each round draws a cloud of points around each of the best few
@@ -42,13 +41,7 @@ class Search:
     @cached_property
     def counts(self) -> np.ndarray:
         """(d,): how many values each free input can take, or 0 if it is continuous."""
-        return np.array(
-            [
-                len(m.searched) if isinstance(m, Levels) else m.step and (m.high - m.low) // m.step
-                for m in self.space.marginals
-                if not m.is_fixed
-            ]
-        )
+        return np.array([self.space.marginals[j].count for j in self.space.free])
 
     @cached_property
     def _is_category(self) -> np.ndarray:
@@ -104,7 +97,7 @@ class Search:
             jac=True,
             method="SLSQP",
             bounds=[(0, 1)] * moving.sum(),
-            constraints=[rule] * (len(linearised(start[moving])[0]) > 1),
+            constraints=[rule] if len(linearised(start[moving])[0]) > 1 else [],
             options={"ftol": 1e-9, "maxiter": 30 + 3 * moving.sum()},
         )
         return at(found.x[None])[0]

@@ -52,7 +52,7 @@ class SobolIndices(Result):
         rows = self.table().loc[name].nlargest(12, "total")
         for kind, shift in ("total", 0.15), ("first", -0.15):
             intervals(ax, rows[kind], rows[f"{kind}_low"], rows[f"{kind}_high"], shift, label=kind)
-        noise = f", after {self.noise[name]:.0%} noise" * bool(self.noise[name] >= 0.005)
+        noise = f", after {self.noise[name]:.0%} noise" if self.noise[name] >= 0.005 else ""
         ax.set(xlabel=f"share of the variance of {label(name)}{noise}", xlim=(-0.02, None))
         ax.legend(loc="lower right")
 

@@ -1,4 +1,4 @@
-"""A fitted model together with the inputs over which a study questions it."""
+"""The subject of a study: a fitted model, with the inputs over which it is questioned."""
 
 from collections.abc import Callable, Mapping
 from copy import copy
@@ -85,10 +85,11 @@ class Subject:
                 logs = np.log(data[data > 0])
                 is_far |= np.abs(np.log(x)[:, None] - logs).min(1) > FAR * np.ptp(logs) + 1e-9
             if is_far.any():
+                scale = " on a log scale" if marginal.is_log else ""
                 raise ValueError(
                     f"Input {name!r} reaches far beyond the model's data: 90% of it lies from "
                     f"{x[0]:.4g} to {x[-1]:.4g}, the data lie from {ends[0]:.4g} to {ends[1]:.4g}, "
-                    f"and no run is near {x[is_far][0]:.4g}{' on a log scale' * marginal.is_log}. "
+                    f"and no run is near {x[is_far][0]:.4g}{scale}. "
                     "Narrow it, or add runs there and fit again."
                 )
 

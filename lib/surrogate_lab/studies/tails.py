@@ -38,7 +38,7 @@ class TailProbability(Result):
 
     def headline(self) -> str:
         is_wide = self.high > 2 * max(self.low, RAREST)
-        advice = ' Narrow this with next_runs(goal="threshold").' * is_wide
+        advice = ' Narrow this with next_runs(goal="threshold").' if is_wide else ""
         return f"The probability of {self.event}.{advice}"
 
     def table(self) -> pd.DataFrame:
@@ -67,10 +67,8 @@ class Tail:
     @classmethod
     def of(cls, subject: Subject, output: int, side: int, threshold: float) -> "Tail":
         """A whole or rounded value stands for its cell, so a count above 3 is one above 3.5."""
-        step, ends = (
-            subject.model.recording_.step[output],
-            subject.model.y_scaler_.bounds[:, output],
-        )
+        step = subject.model.recording_.step[output]
+        ends = subject.model.y_scaler_.bounds[:, output]
         unit = 10 ** np.round(np.log10(step or 1))
         if abs(step / unit - 1) < 1e-6 and np.abs(ends / unit - np.round(ends / unit)).max() < 1e-6:
             threshold = side * unit * (np.floor(side * threshold / unit + 1e-6) + 0.5)
@@ -169,10 +167,8 @@ class Tail:
             error = 2 * terms.std(1) / n**0.5  # of the sampling
             if error[0] <= 0.05 * min(estimate, high - low):  # more draws would change nothing
                 break
-        low, high = (
-            min(low - error[1], estimate - error[0]),
-            max(high + error[2], estimate + error[0]),
-        )
+        low = min(low - error[1], estimate - error[0])
+        high = max(high + error[2], estimate + error[0])
         return np.array([estimate, min(low, 1 - 3 / n), high])  # rare misses go unseen
 
 

@@ -43,13 +43,11 @@ class Validation(Result):
         return ((self.low <= self.observed) & (self.observed <= self.high)).mean()
 
     def headline(self) -> str:
-        note = f" Left out {self.skipped} of a category that no other fold has." * bool(
-            self.skipped
-        )
-        return (
-            f"Errors on {len(self.observed)} runs, each predicted by a fit without it. Coverage "
-            f"is that of the 95% interval.{note}"
-        )
+        text = f"Errors on {len(self.observed)} runs, each predicted by a fit without it. "
+        text += "Coverage is that of the 95% interval."
+        if self.skipped:
+            text += f" Left out {self.skipped} of a category that no other fold has."
+        return text
 
     def table(self) -> pd.DataFrame:
         return pd.DataFrame({"rmse": self.rmse, "r2": self.r2, "coverage": self.coverage})
