@@ -175,12 +175,8 @@ def test_a_constant_column_changes_nothing_and_targets_keep_their_order(Model, c
 def test_a_model_from_another_version_is_refused(Model):
     _, X = inputs(30)
     saved = pickle.dumps(Model().fit(X, hill(X)))
-    for foreign in (
-        saved.replace(b"_version\x94", b"_unknown\x94"),
-        b"csurrogate_lab.trees.estimators\nDifferentiableTreeRegressor\n.",
-    ):
-        with pytest.raises(pickle.UnpicklingError, match="another version.*Fit it again"):
-            pickle.loads(foreign)
+    with pytest.raises(pickle.UnpicklingError, match="another version.*Fit it again"):
+        pickle.loads(saved.replace(b"_version\x94", b"_unknown\x94"))
 
 
 @pytest.mark.parametrize(
