@@ -1,7 +1,7 @@
 """The deep active subspace as a scikit-learn estimator."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -29,6 +29,7 @@ MOST_STARTS = 16
 MOST_NUMBERS = 150_000_000  # held at once in a step, which keeps a fit within about 2 GB
 
 
+@dataclass(eq=False, repr=False)
 class DeepActiveSubspaceRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Surrogate):
     """f(x) = g(h(x)): a network that passes its inputs through a few learned coordinates.
 
@@ -74,32 +75,18 @@ class DeepActiveSubspaceRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMi
 
     _fewest_rows = 5
 
-    def __init__(
-        self,
-        n_components: int = 1,
-        solver: str = "lm",
-        *,
-        n_starts: int | None = None,
-        width: int = 12,
-        max_iter: int = 60,
-        n_epochs: int = 2000,
-        l1: float = 1e-5,
-        l2: float = 1e-4,
-        standardize: bool = True,
-        random_state: int | np.random.Generator | None = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.n_components = n_components
-        self.solver = solver
-        self.n_starts = n_starts
-        self.width = width
-        self.max_iter = max_iter
-        self.n_epochs = n_epochs
-        self.l1 = l1
-        self.l2 = l2
-        self.standardize = standardize
-        self.random_state = random_state
-        self.verbose = verbose
+    n_components: int = 1
+    solver: str = "lm"
+    _: KW_ONLY
+    n_starts: int | None = None
+    width: int = 12
+    max_iter: int = 60
+    n_epochs: int = 2000
+    l1: float = 1e-5
+    l2: float = 1e-4
+    standardize: bool = True
+    random_state: int | np.random.Generator | None = 0
+    verbose: bool = False
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """z = h(x): (n, D) -> (n, d), or (n, k d) for k outputs.

@@ -1,6 +1,7 @@
 """The linear active subspace: the directions along which a function changes most."""
 
 import warnings
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from .search import AUTO_DIRECTIONS, find_ridge
 USELESS = 0.1  # a held-out R² below this supports no choice of directions
 
 
+@dataclass(eq=False, repr=False)
 class ActiveSubspace(LinearReduction):
     """The leading eigenvectors of C = E[∇f ∇fᵀ], from gradients or from values alone.
 
@@ -47,17 +49,10 @@ class ActiveSubspace(LinearReduction):
     array([[0.3939, 0.9191]])
     """
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        standardize: bool = True,
-        random_state: int | np.random.Generator | None = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.n_components = n_components
-        self.standardize = standardize
-        self.random_state = random_state
-        self.verbose = verbose
+    n_components: int | None = None
+    standardize: bool = True
+    random_state: int | np.random.Generator | None = 0
+    verbose: bool = False
 
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, gradients: ArrayLike | None = None

@@ -1,7 +1,7 @@
 """A surrogate f(x) ≈ g(Uᵀx) on a linear active subspace."""
 
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -23,6 +23,7 @@ MAX_TERMS = 2000
 MAX_GP_DIRECTIONS = 20
 
 
+@dataclass(eq=False, repr=False)
 class ActiveSubspaceRegressor(Surrogate, LinearReduction):
     """Regression on a few linear combinations of the standardised inputs.
 
@@ -57,19 +58,11 @@ class ActiveSubspaceRegressor(Surrogate, LinearReduction):
     (1, array([1.]))
     """
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        link: str = "polynomial",
-        degree: int = 3,
-        random_state: int | np.random.Generator | None = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.n_components = n_components
-        self.link = link
-        self.degree = degree
-        self.random_state = random_state
-        self.verbose = verbose
+    n_components: int | None = None
+    link: str = "polynomial"
+    degree: int = 3
+    random_state: int | np.random.Generator | None = 0
+    verbose: bool = False
 
     def fit(
         self,

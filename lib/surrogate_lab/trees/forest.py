@@ -1,11 +1,12 @@
 """Several soft trees, pooled into one mixture."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from .soft_trees import SoftTrees
 from .tree import DifferentiableTreeRegressor
 
 
+@dataclass(eq=False, repr=False)
 class DifferentiableForestRegressor(SoftTrees):
     """Differentiable trees fitted together on a batch axis, and pooled into one mixture.
 
@@ -33,37 +34,20 @@ class DifferentiableForestRegressor(SoftTrees):
     (100, 2)
     """
 
-    def __init__(
-        self,
-        n_estimators: int = 15,
-        depth: int = 5,
-        solver: str = "em",
-        leaf_type: str = "affine",
-        epistemic: bool = True,
-        sparsity: float = 0.0,
-        n_epochs: int | None = None,
-        gamma_max: float = 5.0,
-        delta_gamma: float = 0.1,
-        sigma_init: float = 1.0,
-        smooth: bool = True,
-        bootstrap: bool = True,
-        verbose: bool = False,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.depth = depth
-        self.solver = solver
-        self.leaf_type = leaf_type
-        self.epistemic = epistemic
-        self.sparsity = sparsity
-        self.n_epochs = n_epochs
-        self.gamma_max = gamma_max
-        self.delta_gamma = delta_gamma
-        self.sigma_init = sigma_init
-        self.smooth = smooth
-        self.bootstrap = bootstrap
-        self.verbose = verbose
-        self.random_state = random_state
+    n_estimators: int = 15
+    depth: int = 5
+    solver: str = "em"
+    leaf_type: str = "affine"
+    epistemic: bool = True
+    sparsity: float = 0.0
+    n_epochs: int | None = None
+    gamma_max: float = 5.0
+    delta_gamma: float = 0.1
+    sigma_init: float = 1.0
+    smooth: bool = True
+    bootstrap: bool = True
+    verbose: bool = False
+    random_state: int | None = 0
 
     @property
     def estimators_(self) -> list[DifferentiableTreeRegressor]:

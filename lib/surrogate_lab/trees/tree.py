@@ -1,5 +1,7 @@
 """A soft decision tree that predicts a whole distribution."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
@@ -8,6 +10,7 @@ from . import rules
 from .soft_trees import SoftTrees
 
 
+@dataclass(eq=False, repr=False)
 class DifferentiableTreeRegressor(SoftTrees):
     """A tree with soft oblique splits and Gaussian leaves.
 
@@ -50,33 +53,18 @@ class DifferentiableTreeRegressor(SoftTrees):
     1.0 0.1 True
     """
 
-    def __init__(
-        self,
-        depth: int = 5,
-        solver: str = "em",
-        leaf_type: str = "affine",
-        epistemic: bool = True,
-        sparsity: float = 0.0,
-        n_epochs: int | None = None,
-        gamma_max: float = 5.0,
-        delta_gamma: float = 0.1,
-        sigma_init: float = 1.0,
-        smooth: bool = True,
-        verbose: bool = False,
-        random_state: int | None = 0,
-    ) -> None:
-        self.depth = depth
-        self.solver = solver
-        self.leaf_type = leaf_type
-        self.epistemic = epistemic
-        self.sparsity = sparsity
-        self.n_epochs = n_epochs
-        self.gamma_max = gamma_max
-        self.delta_gamma = delta_gamma
-        self.sigma_init = sigma_init
-        self.smooth = smooth
-        self.verbose = verbose
-        self.random_state = random_state
+    depth: int = 5
+    solver: str = "em"
+    leaf_type: str = "affine"
+    epistemic: bool = True
+    sparsity: float = 0.0
+    n_epochs: int | None = None
+    gamma_max: float = 5.0
+    delta_gamma: float = 0.1
+    sigma_init: float = 1.0
+    smooth: bool = True
+    verbose: bool = False
+    random_state: int | None = 0
 
     export_text = rules.export_text
 
