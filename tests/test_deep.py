@@ -75,9 +75,22 @@ def test_noisy_ridge_in_100_inputs_is_not_overfitted(copies):
 
 @pytest.mark.parametrize("shape", [(200, 5), (80, 120)])
 def test_pure_noise_gives_a_nearly_flat_fit(shape):
-    rng = np.random.default_rng(2)
-    model = Deep().fit(rng.normal(size=shape), rng.normal(size=shape[0]))
-    assert model.predict(rng.normal(size=(500, shape[1]))).std() < 0.3
+    spreads = []
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        model = Deep().fit(rng.normal(size=shape), rng.normal(size=shape[0]))
+        spreads.append(model.predict(rng.normal(size=(500, shape[1]))).std())
+    assert max(spreads) < 0.3  # the truth is flat, and y has a standard deviation of 1
+
+
+def test_a_signal_in_fewer_rows_than_inputs_survives_cross_validation():
+    scores = []
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(1080, 120))
+        y = X[:, 1] + 0.6 * rng.normal(size=1080)  # the true function has an R² of 0.74
+        scores.append(Deep().fit(X[:80], y[:80]).score(X[80:], y[80:]))
+    assert np.mean(scores) > 0.4
 
 
 def test_a_weak_signal_in_few_rows_is_kept():

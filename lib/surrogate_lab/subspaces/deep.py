@@ -1,6 +1,5 @@
 """The deep active subspace as a scikit-learn estimator."""
 
-from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral, Real
 from typing import Any
@@ -17,8 +16,8 @@ from ..core.folds import JUDGES
 from ..core.scaling import Scaler
 from ..core.surrogate import Surrogate
 from .deep_adam import fit_adam, published_network
-from .deep_search import fit_lm, numbers
-from .network import Network, Networks
+from .deep_search import fit_lm, numbers_held
+from .network import Networks, Trained
 
 MOST_INPUTS = 1000
 MOST_CELLS = 200_000_000
@@ -44,7 +43,7 @@ class DeepActiveSubspaceRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMi
         "adam" is the published recipe.
     n_starts : random starts, trained together; the best is kept. None: 3 for "lm", 1 for "adam".
     width : "lm" only. Hidden units of the encoder, at least.
-    max_iter : "lm" only. Further steps for the start that wins the race, at most.
+    max_iter : "lm" only. Further steps for the selected start, at most.
     n_epochs, l1, l2 : "adam" only. Epochs, and the two penalties on the weights.
     standardize : "adam" only. False feeds X to the network as given.
     random_state : seed of the starts and of the held-out rows.
@@ -102,17 +101,19 @@ class DeepActiveSubspaceRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMi
             ones = np.ones(D)
             self.x_scaler_ = replace(self.x_scaler_, mean=0 * ones, scale=ones, varies=ones > 0)
         (x, Y), rng = self._standardise(table), np.random.default_rng(self.random_state)
-        self._networks, histories, mse, freedom = self._train_all(x, Y, table.family, rng)
+        self._networks = self._train_all(x, Y, table.family, rng)
+        fits = self._networks.fits
 
-        def by_output(values: Iterable[Any]) -> Any:
-            return tuple(values) if len(Y) > 1 else next(iter(values))
+        def by_output(values: list[Any]) -> Any:
+            return tuple(values) if len(Y) > 1 else values[0]
 
-        self.network_ = by_output(self._networks.networks)
-        self.theta_ = by_output(theta[0].numpy().copy() for theta in self._networks.thetas)
-        self.loss_curve_ = by_output(history.numpy() for history in histories)
-        self.n_iter_ = max(map(len, histories))
+        self.network_ = by_output([fit.network for fit in fits])
+        self.theta_ = by_output([fit.theta[0].numpy().copy() for fit in fits])
+        self.loss_curve_ = by_output([fit.history.numpy() for fit in fits])
+        self.n_iter_ = max(len(fit.history) for fit in fits)
         if self.solver == "lm":
-            self.validation_rmse_ = by_output((self.y_scaler_.scale * np.sqrt(mse)).tolist())
+            rmse = self.y_scaler_.scale * np.sqrt([fit.validation_mse for fit in fits])
+            self.validation_rmse_ = by_output(rmse.tolist())
 
         # The link absorbs any shift, scale or sign of z, so `transform` settles them.
         z = self._networks.encode(x).numpy()
@@ -122,81 +123,56 @@ class DeepActiveSubspaceRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMi
 
         if table.group is None:
             # Left out, a row would have missed by its residual over 1 - its leverage.
-            rows, leverage = rng.permutation(n)[:JUDGES], Y.new_tensor(freedom)[:, None] / n
-            y = Y[:, rows]
+            rows = rng.permutation(n)[:JUDGES]
+            y, leverage = Y[:, rows], Y.new_tensor([[fit.freedom / n] for fit in fits])
             held_out = y - (y - self._networks(x[rows])) / (1 - leverage.clamp(max=0.9))
         else:
             y, held_out = self._without_groups(
-                table, lambda some: self._train_all(*self._standardise(some), some.family, rng)[0]
+                table, lambda some: self._train_all(*self._standardise(some), some.family, rng)
             )
         self._adopt(self._networks, y, held_out)
 
     def _train_all(
         self, x: Tensor, Y: Tensor, family: np.ndarray, rng: np.random.Generator
-    ) -> tuple[Networks, Any, Any, Any]:
-        """A network for each output, and tuples of what else `_train` reports."""
-        fits = [self._train(x.T, y, family, rng) for y in Y]
-        networks, thetas, histories, mse, freedom = zip(*fits, strict=True)
-        return Networks(networks, tuple(t[None].clone() for t in thetas)), histories, mse, freedom
+    ) -> Networks:
+        # Tensors made in inference mode have no gradients, but their copies do.
+        fits = (self._train(x.T, y, family, rng) for y in Y)
+        return Networks([replace(fit, theta=fit.theta.clone()) for fit in fits])
 
-    def _train(
-        self, x: Tensor, y: Tensor, family: np.ndarray, rng: np.random.Generator
-    ) -> tuple[Network, Tensor, Tensor, float, float]:
-        """One output's network, its parameters, loss curve, held-out MSE and degrees of freedom."""
+    def _train(self, x: Tensor, y: Tensor, family: np.ndarray, rng: np.random.Generator) -> Trained:
+        """The network of one output y (n,), for inputs x (D, n)."""
         # A whole number seeds torch directly, so the recipe starts where torch.manual_seed would.
         seed = self.random_state if isinstance(self.random_state, Integral) else rng.integers(2**63)
         generator, d = torch.Generator().manual_seed(int(seed) % 2**64), self.n_components
         if self.solver == "lm":
             starts = self.n_starts or 3
-            fits, mse, freedom = fit_lm(
-                x, y, family, d, self.width, starts, self.max_iter, rng, generator
-            )
-            return fits.network, fits.theta[0], fits.history[0], mse, freedom
+            return fit_lm(x, y, family, d, self.width, starts, self.max_iter, rng, generator)
         network = published_network(len(x), d)
         theta = network.draw(self.n_starts or 1, generator)
         theta, history = fit_adam(network, theta, x, y, self.n_epochs, self.l1, self.l2)
-        best = history[:, -1].argmin()
-        return network, theta[best], history[best], np.nan, 0.0
+        best = int(history[:, -1].argmin())
+        return Trained(network, theta[[best]], history[best])
 
     def _check(self, n: int, D: int, k: int) -> None:
         if self.solver not in ("lm", "adam"):
             raise ValueError(f"solver must be 'lm' or 'adam', not {self.solver!r}.")
-        most = {
-            "n_components": MOST_COMPONENTS,
-            "width": MOST_WIDTH,
-            "max_iter": None,
-            "n_epochs": None,
-        }
-        if self.n_starts is not None:
-            most["n_starts"] = MOST_STARTS
-        for name, limit in most.items():
-            check_scalar(getattr(self, name), name, Integral, min_val=1, max_val=limit)
+        d, starts = self.n_components, 3 if self.n_starts is None else self.n_starts
+        check_scalar(d, "n_components", Integral, min_val=1, max_val=MOST_COMPONENTS)
+        check_scalar(starts, "n_starts", Integral, min_val=1, max_val=MOST_STARTS)
+        check_scalar(self.width, "width", Integral, min_val=1, max_val=MOST_WIDTH)
+        check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
+        check_scalar(self.n_epochs, "n_epochs", Integral, min_val=1)
         for name, penalty in (("l1", self.l1), ("l2", self.l2)):
             if not (isinstance(penalty, Real) and 0 <= penalty < np.inf):
                 raise ValueError(f"{name} must be a finite number, 0 or more, not {penalty!r}.")
-        self._check_size(n, D, k)
-
-    def _check_size(self, n: int, D: int, k: int) -> None:
-        d = self.n_components
-        if k > MOST_OUTPUTS:
-            raise ValueError(
-                f"y has {k} outputs, and the limit is {MOST_OUTPUTS}. Fit them in groups."
-            )
-        if D > MOST_INPUTS:
-            raise ValueError(
-                f"X has {D:,} inputs, and the limit is {MOST_INPUTS:,}. "
-                "Drop some, or compress them with PCA."
-            )
-        if n * D > MOST_CELLS:
-            raise ValueError(
-                f"X has {n * D:,} cells, and the limit is {MOST_CELLS:,}. "
-                "Fit to a sample of the rows."
-            )
         if 0 < D < d:
             raise ValueError(f"n_components={d} exceeds n_features={D}: ask for at most {D}.")
-        size = numbers(n, D, d, self.width, self.n_starts or 3) if self.solver == "lm" else 0
-        if size > MOST_NUMBERS:
-            raise ValueError(
-                f"A step would hold {size:,} numbers, and the limit is {MOST_NUMBERS:,}. "
-                "Lower width, n_starts or n_components."
-            )
+        held = numbers_held(n, D, d, self.width, starts) if self.solver == "lm" else 0
+        for count, limit, what, advice in [
+            (k, MOST_OUTPUTS, "outputs", "Fit them in groups"),
+            (D, MOST_INPUTS, "inputs", "Drop some, or compress them with PCA"),
+            (n * D, MOST_CELLS, "cells in X", "Fit to a sample of the rows"),
+            (held, MOST_NUMBERS, "numbers in a step", "Lower width, n_starts or n_components"),
+        ]:
+            if count > limit:
+                raise ValueError(f"Got {count:,} {what}, and the limit is {limit:,}. {advice}.")

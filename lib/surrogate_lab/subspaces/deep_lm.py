@@ -55,6 +55,7 @@ def step(
         for rows, target in zip(x.split(CHUNK, 1), y.split(CHUNK), strict=True):
             yield rows, target, *jacobian(fits, rows, directions)
 
+    # The Gauss-Newton step v, from the equation above.
     kept = list(linearise()) if len(y) <= 4 * CHUNK else None  # too many rows: compute J twice
     gram, downhill, squared_error = (theta.new_zeros(()),) * 3
     for _, target, f, J in kept or linearise():
@@ -73,7 +74,7 @@ def step(
         pull = pull + J @ bend.mT
     correction = -torch.cholesky_solve(pull, factor)[:, :, 0]
     is_small = ((correction.square() - v.square() / 2) / prior).sum(1, keepdim=True) < 0
-    change = move(v + is_small * correction)
+    change = move(torch.where(is_small, v + correction, v))  # a large correction is not trusted
 
     trial = theta + change
     trial_error = (y - evaluate(network, trial, x)).square().sum(2)
@@ -90,7 +91,7 @@ def step(
 
 
 def freedom(fits: Fits, gram: Tensor, directions: Directions | None = None) -> Tensor:
-    """(S, P) how far the data, and not the prior, decide each parameter: from 0 to 1."""
+    """(S, P) each parameter's degrees of freedom: 1 if the data set it, 0 if the prior does."""
     prior = fits.prior if directions is None else directions.reduce(fits.theta, fits.prior)[1]
     ridge = fits.noise / prior
     factor, failed = torch.linalg.cholesky_ex(gram + torch.diag_embed(ridge))

@@ -1,11 +1,12 @@
-"""The default solver: race a few starts on held-out rows, and train the winner.
+"""The default solver: select a network by its error on validation rows, and finish its training.
 
-The race is also between encoders. Some first project x linearly onto 1, 2, 3, ... directions,
-because every direction costs D parameters and noisy data cannot pay for many.
+Several encoders compete, each from a few random starts. Some first project x linearly onto 1, 2,
+3, ... directions, because every direction costs D parameters and noisy data cannot pay for many.
 """
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
@@ -18,21 +19,21 @@ from ..core.progress import steps as counted
 from .deep_lm import freedom, step
 from .deep_prior import Fits, begin, unit_prior, update_noise, update_prior
 from .deep_wide import input_spectrum, search_directions
-from .network import CHUNK, Network, evaluate
+from .network import CHUNK, Network, Trained, evaluate
 
 FEW_INPUTS = 12  # up to here every step solves for all parameters
-RANKS = (1, 2, 3, 5, 8)
-HELD_OUT = 0.15
+RANKS = (1, 2, 3, 5, 8)  # the numbers of directions onto which an encoder may project
+HELD_OUT = 0.15  # the share of the rows that serve for validation
 ROUND = 3  # steps between two updates of the penalty
-RACE = 30  # steps, at most
+TRIAL = 30  # steps, at most, before a network is compared with the others
 POLISH = 9  # last steps, on all rows
-SOLVED = 1e-3  # share of the variance of y left unexplained that ends a race
+SOLVED = 1e-3  # share of the variance of y left unexplained at which no other network is tried
 FLAT = 0.01  # a network that moves by less, in standard deviations of y, is a constant
 
 
 @dataclass(frozen=True)
 class Split:
-    """Rows that train and rows that judge. Inputs are (D, rows)."""
+    """Training rows and held-out validation rows. Inputs are (D, rows)."""
 
     x: Tensor
     y: Tensor
@@ -42,31 +43,20 @@ class Split:
 
 
 @dataclass(frozen=True)
-class Runners:
-    """Starts in a race, with the squared errors (S, held-out rows) that they have reached."""
+class Candidate:
+    """One trained start of one network."""
 
     fits: Fits
-    first_prior: Tensor
-    errors: Tensor
-    spread: Tensor  # (S,): the standard deviation of its predictions on the training rows
+    errors: Tensor  # its squared errors on the held-out rows
+    spread: float  # the standard deviation of its predictions on the training rows
 
-    def only(self, start: int) -> "Runners":
-        return Runners(
-            self.fits.only(start), self.first_prior, self.errors[[start]], self.spread[[start]]
-        )
-
-    def beats(self, other: "Runners", margin: float = 1) -> bool:
-        """For single starts. A fit beats a constant if it explains a good part of the variance."""
+    def beats(self, other: "Candidate", margin: float = 1) -> bool:
+        """A fit beats a constant by leaving 15% less noise, and another fit by smaller errors."""
         if self.spread < FLAT <= other.spread:
             return not other.beats(self)
         if other.spread < FLAT <= self.spread:
             return bool(self.fits.noise < 0.85 * other.fits.noise)
         return clearly_smaller(self.errors, other.errors, margin)
-
-    def winner(self) -> "Runners":
-        """The first start that no later one beats."""
-        starts = map(self.only, range(len(self.errors)))
-        return reduce(lambda best, rival: rival if rival.beats(best) else best, starts)
 
 
 def hold_out(x: Tensor, y: Tensor, family: np.ndarray, rng: np.random.Generator) -> Split:
@@ -75,25 +65,18 @@ def hold_out(x: Tensor, y: Tensor, family: np.ndarray, rng: np.random.Generator)
     families = family.max() + 1
     is_held_out = deal(family, rng, folds=families) < math.ceil(HELD_OUT * families)
     order, enough = rng.permutation(n), max(1500, 20 * D, 25 * math.isqrt(n))
-    judge, train = order[is_held_out[order]][:enough], order[~is_held_out[order]][:enough]
+    held, train = order[is_held_out[order]][:enough], order[~is_held_out[order]][:enough]
     if len(train) == 0:  # one row, repeated
-        train = judge
-    return Split(
-        x[:, train], y[train], x[:, judge], y[judge], x[:, train] @ x[:, train].T / len(train)
-    )
+        train = held
+    covariance = x[:, train] @ x[:, train].T / len(train)
+    return Split(x[:, train], y[train], x[:, held], y[held], covariance)
 
 
-def line_up(network: Network, theta: Tensor, prior: Tensor) -> Runners:
-    """Starts that have not moved yet."""
-    unknown = theta.new_full((len(theta), 1), math.inf)
-    return Runners(begin(network, theta, prior), prior[None], unknown, unknown[:, 0])
-
-
-def wavy_start(network: Network, generator: torch.Generator) -> Runners:
-    """One start for a function that oscillates: a wide, sharp, loosely held encoder.
+def wavy_start(network: Network, generator: torch.Generator) -> Fits:
+    """One start for a function that oscillates: an encoder with steep units and a weak prior.
 
     On such a function a random link tends to fold, mapping distant z to one value, and no small
-    step undoes that. This link rises with z from the start, and is held tightly.
+    step undoes that. This link rises with z from the start, and its strong prior keeps it so.
     """
     theta, prior = network.draw(1, generator), unit_prior(network)
     (W1, b1), (W2, _), (W3, _), (W4, _) = network.layers(theta)
@@ -102,7 +85,7 @@ def wavy_start(network: Network, generator: torch.Generator) -> Runners:
     W2 /= 10
     W4[0, 0] = 2 * W3[0, :, 0] / W3[0, :, 0].square().sum()  # g'(0) is about 1
     in_encoder = torch.arange(len(prior)) < sum(network.sizes[:4])
-    return line_up(network, theta, torch.where(in_encoder, 100 * prior, 0.03 * prior))
+    return begin(network, theta, torch.where(in_encoder, 100 * prior, 0.03 * prior))
 
 
 def descend(
@@ -121,20 +104,21 @@ def squared_errors(fits: Fits, x: Tensor, y: Tensor) -> Tensor:
     return (evaluate(fits.network, fits.theta, x)[:, 0] - y).square()
 
 
-def train(runners: Runners, split: Split, steps: int, goal: float = 0.0) -> Runners:
-    """Alternate steps and penalty updates until the held-out error settles or reaches the goal."""
-    fits, scores = runners.fits, []
+def train(fits: Fits, split: Split, steps: int, goal: float = 0.0) -> Candidate:
+    """Train all starts until the held-out error settles or reaches `goal`, and keep the best."""
+    scores = []
     for _ in range(math.ceil(steps / ROUND)):
         fits, shares = descend(fits, split.x, split.y, split.covariance, ROUND)
         errors = squared_errors(fits, split.held_out_x, split.held_out_y)
-        fits = update_prior(fits, shares, runners.first_prior)
+        fits = update_prior(fits, shares)
         fits = update_noise(fits, shares, squared_errors(fits, split.x, split.y), errors)
         scores.append(errors.mean(1))
         settled = len(scores) > 4 and torch.allclose(scores[-1], scores[-5], rtol=0.005, atol=1e-12)
         if settled or scores[-1].min() < goal:
             break
     spread = evaluate(fits.network, fits.theta, split.x)[:, 0].std(1, correction=0)
-    return replace(runners, fits=fits, errors=errors, spread=spread)
+    starts = (Candidate(fits.only(s), errors[s], float(spread[s])) for s in range(len(errors)))
+    return reduce(lambda best, rival: rival if rival.beats(best) else best, starts)
 
 
 def next_projection(known: Tensor, rank: int, x: Tensor, residual: Tensor) -> Tensor:
@@ -146,7 +130,7 @@ def next_projection(known: Tensor, rank: int, x: Tensor, residual: Tensor) -> Te
     return A / (A @ x).std(1, correction=0, keepdim=True).clamp_min(1e-6)
 
 
-def candidates(D: int, d: int, width: int) -> list[Network]:
+def architectures(D: int, d: int, width: int) -> list[Network]:
     """The networks to try, in order of preference. The last is the largest."""
     width = max(width, d)
     link = (max(8, 2 * width // 3, 3 * d),)
@@ -158,39 +142,39 @@ def candidates(D: int, d: int, width: int) -> list[Network]:
     return [*projected, Network((D, max(width, min(2 * D, 64)), d), link)]
 
 
-def numbers(n: int, D: int, d: int, width: int, starts: int) -> int:
-    """About how many numbers a step of the most demanding candidate holds at once."""
-    networks, sizes = candidates(D, d, width), []
+def numbers_held(n: int, D: int, d: int, width: int, starts: int) -> int:
+    """About how many numbers a step of the most demanding network holds at once."""
+    networks, sizes = architectures(D, d, width), []
     for network in networks:
-        K = sum(network.sizes) - (network.sizes[0] if D > FEW_INPUTS else 0)
-        S = starts if network is not networks[-1] else 1 + (D > FEW_INPUTS)
+        K = sum(network.sizes) - (network.sizes[0] if D > FEW_INPUTS else 0)  # unknowns of a step
+        S = starts if network is not networks[-1] else 2 if D > FEW_INPUTS else 1
         sizes.append(S * (K * (4 * K + min(n, 4 * CHUNK) + 2 * min(n, CHUNK)) + 4 * D**2))
     return max(sizes)
 
 
-def race(networks: list[Network], split: Split, starts: int, generator: torch.Generator) -> Runners:
+def select(nets: list[Network], split: Split, starts: int, generator: torch.Generator) -> Candidate:
     """The best start of the best network. Ranks rise until two in a row have not paid."""
     D, n = split.x.shape
     # The first direction is the slope of a ridge regression.
     ridge = (0.1 + D / n) * torch.eye(D, dtype=split.x.dtype)
     known = torch.linalg.solve(split.covariance + ridge, split.x @ split.y / n)[None]
-    # A projection can hide a small effect for good, so it must do better to end the race.
-    goal = SOLVED / 100 if networks[0].projects else SOLVED
+    # A projection can hide a small effect for good, so it must do better to end the search.
+    goal = SOLVED / 100 if nets[0].projects else SOLVED
     best, residual, failures = None, split.y, 0
-    for network in networks:
-        is_last = network is networks[-1]
+    for network in nets:
+        is_last = network is nets[-1]
         if network.projects and failures == 2:
             continue
         if is_last and D <= FEW_INPUTS:
-            runners = wavy_start(network, generator)
+            fits = wavy_start(network, generator)
         else:
             theta = network.draw(min(starts, 2) if is_last else starts, generator)
             if network.projects:  # one start builds on the last rank, and one on y alone
                 A, rank = network.layers(theta)[0][0], network.encoder[1]
                 A[:1] = next_projection(known, rank, split.x, residual)
                 A[1:2] = next_projection(known[:0], rank, split.x, split.y)
-            runners = line_up(network, theta, unit_prior(network))
-        rival = train(runners, split, 2 * RACE if is_last else RACE, goal).winner()
+            fits = begin(network, theta, unit_prior(network))
+        rival = train(fits, split, 2 * TRIAL if is_last else TRIAL, goal)
         if best is None or rival.beats(best, margin=2):
             best, failures = rival, 0
         else:
@@ -204,6 +188,33 @@ def race(networks: list[Network], split: Split, starts: int, generator: torch.Ge
     return best
 
 
+def shrinkage(f: Tensor, y: Tensor, mse: Tensor) -> Tensor:
+    """The factor, from 0 to 1, by which held-out y (n,) follow their predictions f (n,).
+
+    A network that has fitted noise varies more than new y do with it. The factor is the slope of
+    a regression of y on f, plus half its standard error, so that chance seldom shrinks a good fit.
+    """
+    size = f.square().sum() + 1e-30
+    return ((f @ y + (size * mse).sqrt() / 2) / size).clamp(0, 1)
+
+
+def cross_predict(
+    search: Callable[[Split], Candidate],
+    x: Tensor,
+    y: Tensor,
+    family: np.ndarray,
+    rng: np.random.Generator,
+) -> Tensor:
+    """Each row's prediction (n,) by a `search` that has not seen the row's fold."""
+    f, fold = torch.empty_like(y), deal(family, rng)
+    for left_out in np.unique(fold):
+        seen = fold != left_out
+        renumbered = np.unique(family[seen], return_inverse=True)[1]
+        fits = search(hold_out(x[:, seen], y[seen], renumbered, rng)).fits
+        f[~seen] = evaluate(fits.network, fits.theta, x[:, ~seen])[0, 0]
+    return f
+
+
 @torch.inference_mode()
 def fit_lm(
     x: Tensor,
@@ -215,16 +226,26 @@ def fit_lm(
     steps: int,
     rng: np.random.Generator,
     generator: torch.Generator,
-) -> tuple[Fits, float, float]:
-    """For standardised x (D, n) and y (n,): the kept fit, its held-out MSE and its freedom."""
+) -> Trained:
+    """Fit a network with d coordinates to standardised x (D, n) and y (n,)."""
+
+    def search(split: Split) -> Candidate:
+        winner = select(architectures(len(x), d, width), split, starts, generator)
+        return train(winner.fits, split, steps)
+
     split = hold_out(x, y, family, rng)
-    best = train(race(candidates(len(x), d, width), split, starts, generator), split, steps)
+    best = search(split)
     # The penalty is settled, so the held-out rows can now train too.
     fits, shares = descend(best.fits, x, y, split.covariance, POLISH)
-    # A network that has learnt noise overstates: the held-out y follow only a share of its swings.
-    f = evaluate(best.fits.network, best.fits.theta, split.held_out_x)[0, 0]
-    size = f.square().sum() + 1e-30
-    share = (f @ split.held_out_y + (size * best.errors.mean()).sqrt() / 2) / size  # + half an SE
+
+    mse, f = best.errors.mean(), evaluate(fits.network, best.fits.theta, split.held_out_x)[0, 0]
+    factor = shrinkage(f, split.held_out_y, mse)
+    # With under two rows for each input, a network can fit pure noise. If the held-out rows are
+    # also too few to tell, because their mean error is uncertain, cross-validation must tell.
+    is_uncertain = (mse / len(f)).sqrt() > 0.15
+    if len(y) < 2 * len(x) and is_uncertain and best.spread >= FLAT:
+        f = cross_predict(search, x, y, family, rng)
+        factor = shrinkage(f, y, (y - f).square().mean())
     for parameter in fits.network.layers(fits.theta)[-1]:
-        parameter *= share.clamp(0, 1)
-    return fits, float(best.errors.mean()), float(shares.sum())
+        parameter *= factor
+    return Trained(fits.network, fits.theta, fits.history[0], float(mse), float(shares.sum()))

@@ -4,6 +4,7 @@ Several networks of one shape are evaluated together, one for each of `S` random
 of the data run along the last axis, so a layer is `W @ a + b` as on paper.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -54,9 +55,9 @@ class Network:
         bounds = [
             fan_in**-0.5 for fan_in, width in self.shapes for _ in range((fan_in + 1) * width)
         ]
+        # Single precision, or one seed would not give the numbers that it gives `torch.nn.Linear`.
         uniform = torch.rand(starts, sum(self.sizes), generator=generator, dtype=torch.float32)
-        uniform = uniform.double()
-        return (2 * uniform - 1) * uniform.new_tensor(bounds)
+        return (2 * uniform.double() - 1) * torch.tensor(bounds, dtype=torch.float64)
 
 
 def forward(network: Network, theta: Tensor, x: Tensor) -> tuple[list[Tensor], list[Tensor]]:
@@ -93,18 +94,27 @@ def evaluate(network: Network, theta: Tensor, x: Tensor, layer: int = -1) -> Ten
 
 
 @dataclass(frozen=True)
+class Trained:
+    """What a solver returns for one output."""
+
+    network: Network
+    theta: Tensor  # (1, P)
+    history: Tensor  # (steps,) training MSE after each step
+    validation_mse: float = math.nan
+    freedom: float = 0.0  # the effective number of parameters
+
+
+@dataclass(frozen=True)
 class Networks:
     """A trained network for each output. Methods take rows x of shape (n, D)."""
 
-    networks: tuple[Network, ...]
-    thetas: tuple[Tensor, ...]  # each (1, P)
+    fits: list[Trained]
 
     def __call__(self, x: Tensor) -> Tensor:
         """f(x), shape (k, n)."""
-        pairs = zip(self.networks, self.thetas, strict=True)
-        return torch.cat([evaluate(network, theta, x.T)[0] for network, theta in pairs])
+        return torch.cat([evaluate(fit.network, fit.theta, x.T)[0] for fit in self.fits])
 
     def encode(self, x: Tensor) -> Tensor:
         """h(x), shape (n, k d)."""
-        pairs = zip(self.networks, self.thetas, strict=True)
-        return torch.cat([evaluate(net, theta, x.T, net.bottleneck)[0] for net, theta in pairs]).T
+        z = [evaluate(fit.network, fit.theta, x.T, fit.network.bottleneck)[0] for fit in self.fits]
+        return torch.cat(z).T
