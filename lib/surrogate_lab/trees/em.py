@@ -49,7 +49,7 @@ class Sums:
 
 @dataclass(frozen=True)
 class Prior:
-    """What a leaf believes before it sees its rows."""
+    """The prior distribution of each leaf's parameters."""
 
     leaves: Tensor  # (M, 1, k, P): the root's affine fit
     variance: Tensor  # (M, 1, k, P): of the slopes around it; intercepts are free
@@ -57,11 +57,11 @@ class Prior:
 
 
 def fit_em(
-    rows: Rows, settings: Settings, fence: dict[int, Tensor], rng: np.random.Generator
+    rows: Rows, settings: Settings, hard_splits: dict[int, Tensor], rng: np.random.Generator
 ) -> tuple[Trees, Prior, Tensor]:
     """Grow the trees a level at a time, then run `n_epochs` passes at full depth.
 
-    The splits in `fence` start there, and not where the residuals would put them.
+    The nodes in `hard_splits` start with those splits, and not with the ones residuals suggest.
     Also returns the leaves' prior, and the training NLL before each pass, (passes, M).
     """
     M, k, P, like = len(rows.weight), len(rows.y), len(rows.design), rows.y
@@ -77,12 +77,13 @@ def fit_em(
         sample_size = ROWS_PER_LEAF * max(8, P, trees.leaves.shape[1])
         sample = rows if step >= total - FULL_PASSES else rows[:sample_size]
         if grow:
-            if step == PASSES_PER_LEVEL:
+            if step == PASSES_PER_LEVEL:  # the fit of the root becomes the prior of all leaves
                 noise = trees.cov.diagonal(dim1=-2, dim2=-1)[..., None].expand_as(leaves)
                 prior = Prior(trees.leaves, SLOPE_VARIANCE * noise, trees.cov)
             trees = split_leaves(trees, rows[:sample_size], settings, rng)
-            for node in fence.keys() & range(trees.splits.shape[1] // 2, trees.splits.shape[1]):
-                trees.splits[:, node] = fence[node]
+            new_nodes = range(trees.splits.shape[1] // 2, trees.splits.shape[1])
+            for node in hard_splits.keys() & new_nodes:
+                trees.splits[:, node] = hard_splits[node]
             prior, velocity = replace(prior, cov=trees.cov), like.new_zeros(())
         sums = expect(trees, sample)
         losses.append(sums.nll)
@@ -102,7 +103,7 @@ def expect(trees: Trees, rows: Rows) -> Sums:
         mixture = trees.forward(chunk.design, logits)
         joint = mixture.observe(chunk.y[:, None]).log_pi
         r = joint.softmax(1)
-        nll = ((r.amax(1).log() - joint.amax(1)) * chunk.weight[:, 0]).sum(-1)
+        nll = ((r.amax(1).log() - joint.amax(1)) * chunk.weight[:, 0]).sum(-1)  # r = joint / p
         r = r.add_(1e-12).mul_(chunk.weight)  # no leaf is ever quite empty
         error = chunk.y[:, None, None] - mixture.mu
         weighted = r * error
@@ -133,7 +134,7 @@ def update_leaves(trees: Trees, prior: Prior, sums: Sums, blur: Tensor) -> tuple
     P = trees.leaves.shape[-1]
     gram, count = sums.gram[:, :, None, :P, :P], sums.gram[:, :, :1, :1]
     ridge = trees.cov.diagonal(dim1=-2, dim2=-1)[..., None] / prior.variance
-    ridge[..., 0] = 1e-3
+    ridge[..., 0] = 1e-3  # the intercept is nearly free
     inverse = ridge_inverse(gram, ridge)
     change = times(inverse, sums.cross - ridge * (trees.leaves - prior.leaves))
     leaves = trees.leaves + change

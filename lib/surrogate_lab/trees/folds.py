@@ -1,5 +1,6 @@
-"""Who trains on which rows, so that some rows can judge members that never saw them."""
+"""Cross-validation inside an ensemble: each tree is tested on rows that it did not train on."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +13,8 @@ from .routing import Trees
 from .settings import Settings
 
 ENOUGH_ROWS = 600  # extra members are trained only until about this many rows are held out
-HELD_OUT_ROWS = 200, 2000  # the limits on how many rows judge the model
-HELD_OUT_NUMBERS = 2**21  # between them, fewer rows judge a deep forest or many outputs
+HELD_OUT_ROWS = 200, 2000  # the limits on how many rows are used for testing
+HELD_OUT_NUMBERS = 2**21  # between them, fewer rows test a deep forest or many outputs
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Folds:
     """
 
     trains: Tensor  # (all members, 1, n): 1 or 0
-    held: Tensor  # (h,): the rows that judge
+    held: Tensor  # (h,): the rows used for testing
     absent: Tensor  # (groups, h): the member of each group that left each of them out
 
     @classmethod
@@ -38,10 +39,8 @@ class Folds:
             first, folds = 0, FOLDS
             fold = np.stack([deal(family, rng) for _ in range(groups)])
         else:
-            first, folds = (
-                settings.n_estimators,
-                min(FOLDS - 1, -(-FOLDS * ENOUGH_ROWS // families)),
-            )
+            first = settings.n_estimators  # the real members, which train on every row
+            folds = min(FOLDS - 1, math.ceil(FOLDS * ENOUGH_ROWS / families))
             fold = np.tile(deal(family, rng), (groups, 1))
         trains = (fold[:, None] != np.arange(folds)[:, None]).reshape(-1, len(family))
         trains = np.vstack([np.ones((first, len(family))), trains], dtype=np.float32)
@@ -54,6 +53,7 @@ class Folds:
         """At each held row, the mixtures of the members absent from it: (..., groups, L, h)."""
         groups = []
         for absent in self.absent:
+            # To save memory, each member sees its own rows only. `order` sorts the rows by member.
             order = absent.argsort(stable=True)
             members, counts = absent.unique(return_counts=True)
             pieces = []

@@ -16,7 +16,7 @@ from .settings import Settings
 # must differ, and a lone tree must choose well.
 FOREST_NOISE, TREE_NOISE = 0.6, 0.2
 SHARPNESS = 12.0  # a new split's logit changes by this much over one standard deviation of its rows
-LUMPY = 6.0  # the least squared z-score of skew and flatness at which a leaf splits into two modes
+BIMODAL = 6.0  # the Jarque-Bera statistic (5% level) above which a leaf may split into two modes
 MIN_VARIANCE = 0.02  # keeps an input that is constant within a leaf from looking decisive
 
 
@@ -50,15 +50,15 @@ def split_leaves(trees: Trees, rows: Rows, settings: Settings, rng: np.random.Ge
     # Residuals that are skewed or have two humps call for a split that hardly looks at x, with
     # one child above the other. Only the last level may spend itself on that.
     if leaves.shape[1] == 2**settings.depth and not settings.sparsity:
-        lumpy, shift = _lumps(trees, moments, score.amax(-1))
+        bimodal, shift = _two_modes(trees, moments, score.amax(-1))
         leaves[..., 0] += torch.stack([-shift, shift], dim=2).flatten(1, 2)
-        cov = cov * torch.where(lumpy, 0.4, 1.0).repeat_interleave(2, dim=1)[..., None]
-        chosen = chosen * torch.where(lumpy, 0.01, 1.0)
+        cov = cov * torch.where(bimodal, 0.4, 1.0).repeat_interleave(2, dim=1)[..., None]
+        chosen = chosen * torch.where(bimodal, 0.01, 1.0)
     splits = torch.cat([trees.splits, SHARPNESS * chosen], dim=1)
     return Trees(splits, torch.ones_like(splits[..., :1]), leaves, cov)
 
 
-def fence_off(design: Tensor, is_rare: np.ndarray, depth: int) -> dict[int, Tensor]:
+def isolate_rare_rows(design: Tensor, is_rare: np.ndarray, depth: int) -> dict[int, Tensor]:
     """{node: split (P,)}: the hard splits of a greedy tree that parts a rare regime from the rest.
 
     A few rows cannot sharpen a split against thousands that do not care, so EM alone would model
@@ -67,15 +67,16 @@ def fence_off(design: Tensor, is_rare: np.ndarray, depth: int) -> dict[int, Tens
     if not is_rare.any():
         return {}
     greedy = DecisionTreeClassifier(max_depth=depth, criterion="entropy", random_state=0)
-    tree, fence, nodes = greedy.fit(design[1:].T.numpy(), is_rare).tree_, {}, [(0, 0)]
+    tree, splits = greedy.fit(design[1:].T.numpy(), is_rare).tree_, {}
+    nodes = [(0, 0)]  # a queue: each node's number in our heap order, and in scikit-learn's tree
     for node, theirs in nodes:
         if tree.feature[theirs] >= 0:
             split = torch.zeros(len(design))
             split[0], split[1 + tree.feature[theirs]] = -tree.threshold[theirs], 1
-            fence[node] = 100 * len(is_rare) * split  # it turns between two neighbouring rows
+            splits[node] = 100 * len(is_rare) * split  # it turns between two neighbouring rows
             nodes += [(2 * node + 1, tree.children_left[theirs])]
             nodes += [(2 * node + 2, tree.children_right[theirs])]
-    return fence
+    return splits
 
 
 def _candidates(trees: Trees, moments: Moments) -> Tensor:
@@ -107,16 +108,17 @@ def _scores(u: Tensor, moments: Moments) -> Tensor:
     return (trend + (curvature + interactions + widening) / 2).sum(0) / count
 
 
-def _lumps(trees: Trees, moments: Moments, rival: Tensor) -> tuple[Tensor, Tensor]:
-    """Which leaves (M, L, 1) gain more than `rival` from two modes, and how far (M, L, k) off."""
-    skew, flatness, count = *moments.shape, moments.rows[..., 0] + 1
-    own = (skew**2 / 6 + flatness.clamp(max=0) ** 2 / 24) / count
+def _two_modes(trees: Trees, moments: Moments, rival: Tensor) -> tuple[Tensor, Tensor]:
+    """Which leaves (M, L, 1) gain more than `rival` from two modes, and their offset (M, L, k)."""
+    skew, kurtosis, count = *moments.shape, moments.rows[..., 0] + 1
+    own = (skew**2 / 6 + kurtosis.clamp(max=0) ** 2 / 24) / count  # heavy tails do not count
     # A leaf has few rows, so two humps in all leaves together count too.
-    shared = flatness.sum(-1, keepdim=True).clamp(max=0) ** 2 / 24 / count.sum(-1, keepdim=True)
+    shared = kurtosis.sum(-1, keepdim=True).clamp(max=0) ** 2 / 24 / count.sum(-1, keepdim=True)
     score, output = own.maximum(shared).max(0)
-    lumpy = (score > rival.clamp(min=LUMPY))[..., None]
+    bimodal = (score > rival.clamp(min=BIMODAL))[..., None]
     column = trees.cov.take_along_dim(output[..., None, None], dim=2)[:, :, 0]
-    return lumpy, 0.8 * lumpy * column / column.take_along_dim(output[..., None], dim=2).sqrt()
+    # The means of the two halves of a Gaussian lie 0.8 σ from its centre.
+    return bimodal, 0.8 * bimodal * column / column.take_along_dim(output[..., None], dim=2).sqrt()
 
 
 def _residual_moments(trees: Trees, rows: Rows) -> Moments:

@@ -1,5 +1,6 @@
 """The training rows, as the EM solver reads them: in chunks, with a weight for each member."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +20,7 @@ class Rows:
     design: Tensor  # (P, n)
     y: Tensor  # (k, n)
     weight: Tensor  # (M, 1, n): 0 where a member leaves a row out
-    blur: Tensor  # (k,): the variance with which EM sees each y smeared, as rounding smears it
+    blur: Tensor  # (k,): the variance that rounding adds to each output
 
     def __len__(self) -> int:
         return self.y.shape[1]
@@ -40,5 +41,5 @@ class Rows:
         # With many inputs, a chunk must be long enough to repay adding up its Gram matrices.
         size = max(16, min(max(trees.chunk_rows(), 16 * P), 2 * PAIR_NUMBERS // P**2))
         pieces = max(1, round(len(self) / size))
-        size = -(-len(self) // pieces)
+        size = math.ceil(len(self) / pieces)
         return (self[start : start + size] for start in range(0, len(self), size))

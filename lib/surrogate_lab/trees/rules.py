@@ -18,7 +18,7 @@ from .routing import design_matrix, log_path_probabilities, subtree_sums
 # Both in standard deviations of the quantity that a formula gives.
 NEGLIGIBLE = 0.01  # a term that moves it by less is replaced by its mean
 RESOLUTION = 0.001  # numbers keep the digits that move it by more
-REWEIGHTINGS = 8
+REWEIGHTINGS = 8  # rounds of iteratively reweighted least squares
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ class Rules:
 
     def children(self, node: int) -> tuple[int, int]:
         """Where a row goes if the node's condition holds, and where if not."""
-        flipped = self.splits[node].flipped
-        return 2 * node + 1 + flipped, 2 * node + 2 - flipped
+        left, right = 2 * node + 1, 2 * node + 2
+        return (right, left) if self.splits[node].flipped else (left, right)
 
 
 def export_text(tree: Any, max_depth: int | None = None) -> str:
@@ -117,7 +117,8 @@ def read_rules(tree: Any, spell: Callable[[list[str]], list[str]] = _quoted) -> 
     x = torch.as_tensor(inputs.standardise(tree.X_sample_))
     trees, design = tree.predictive_.model.trees, design_matrix(x)
     soft = trees.forward(design)
-    hard = log_path_probabilities(1e3 * trees.logits(design).sign() - 500).exp()
+    # With logits of ±500, each row goes wholly to one leaf.
+    hard = log_path_probabilities(torch.where(trees.logits(design) > 0, 500, -500).double()).exp()
     # A node that no row reaches is described by the rows that come nearest.
     reaches = subtree_sums(hard + 1e-9 * soft.log_pi.exp())[0].numpy() + 1e-300  # (nodes, n)
     weights = reaches / reaches.sum(axis=1, keepdims=True)
@@ -172,7 +173,7 @@ def number(value: float, step: float) -> str:
     >>> number(2019.4567, 0.01), number(0.000012345, 1e-7), number(-1e-9, 0.1)
     ('2019.46', '1.23e-05', '0')
     """
-    return f"{round(float(value), -math.floor(math.log10(step))) + 0.0:.15g}"
+    return f"{round(float(value), -math.floor(math.log10(step))):z.15g}"  # z prints -0 as 0
 
 
 def _split(w: Array, b: float, names: list[str], inputs: Scaler) -> Split:

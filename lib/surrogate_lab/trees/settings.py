@@ -43,7 +43,7 @@ class Settings:
                 raise ValueError(f"{name} must be one of {choices}; got {params[name]!r}.")
         check_scalar(params["depth"], "depth", Integral, min_val=1, max_val=MAX_DEPTH)
         if params["n_epochs"] is None:
-            passes = EM_PASSES[: params["depth"]][-1]
+            passes = EM_PASSES[min(params["depth"], len(EM_PASSES)) - 1]
             params = params | {"n_epochs": passes if params["solver"] == "em" else ADAM_EPOCHS}
         settings = cls(**{name: params[name] for name in params.keys() & cls.__annotations__})
         check_scalar(settings.n_epochs, "n_epochs", Integral, min_val=1)
@@ -59,21 +59,14 @@ class Settings:
 
     def check_size(self, inputs: int, outputs: int) -> None:
         """Refuse a model that would not fit in memory, before any is taken."""
-        if inputs > MAX_INPUTS:
-            raise ValueError(
-                f"X has {inputs} inputs and the limit is {MAX_INPUTS}. Select some, or reduce "
-                "them with ActiveSubspace."
-            )
-        if outputs > MAX_OUTPUTS:
-            raise ValueError(
-                f"y has {outputs} outputs and the limit is {MAX_OUTPUTS}. Fit them in groups."
-            )
-        if (numbers := self.numbers(inputs, outputs)) > MAX_NUMBERS:
-            raise ValueError(
-                f"{self.n_estimators} tree(s) of depth {self.depth} on {inputs} inputs and "
-                f"{outputs} output(s) need {numbers:,} numbers, and the limit is "
-                f"{MAX_NUMBERS:,}. Lower depth or n_estimators, or use fewer inputs."
-            )
+        model = f"numbers for {self.n_estimators} tree(s) of depth {self.depth} on {inputs} inputs"
+        for count, limit, what, advice in [
+            (inputs, MAX_INPUTS, "inputs", "Select some, or reduce them with ActiveSubspace"),
+            (outputs, MAX_OUTPUTS, "outputs", "Fit them in groups"),
+            (self.numbers(inputs, outputs), MAX_NUMBERS, model, "Lower depth or n_estimators"),
+        ]:
+            if count > limit:
+                raise ValueError(f"Got {count:,} {what} and the limit is {limit:,}. {advice}.")
 
     def numbers(self, inputs: int, outputs: int) -> int:
         """The size of the solver's largest arrays: a Gram matrix and some rows for each leaf."""
@@ -85,4 +78,4 @@ class Settings:
 
     def groups(self) -> int:
         """How many groups of `FOLDS` members leave rows out under EM."""
-        return -(-self.n_estimators // FOLDS) if self.bootstrap else min(self.n_estimators, 3)
+        return math.ceil(self.n_estimators / FOLDS) if self.bootstrap else min(self.n_estimators, 3)

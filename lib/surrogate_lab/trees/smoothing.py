@@ -2,7 +2,8 @@
 
 Under EM each leaf must explain its rows alone, so splits turn sharp and the mean is a chain of
 flat pieces. With the splits fixed at a steepness γ, the mean Σ π μ is linear in the leaves: it
-is a regression on [1, x] and on π(x) ⊗ [1, x]. The evidence chooses γ and the prior variances.
+is a regression on [1, x] and on π(x) ⊗ [1, x]. The evidence (marginal likelihood) chooses γ and
+the prior variances.
 
 Soft paths overlap, so a few of their principal components carry nearly all that they can do.
 We keep the products of a component and an input that the prior expects to matter most. That
@@ -73,7 +74,7 @@ class Evidence:
     penalty: Tensor  # (k, 1): on the features
     noise: Tensor  # (k, 1)
     variance: Tensor  # (Q,): the evidence update of `choice.variance`
-    decided: float
+    freedom: float  # the effective number of features that the fit uses
 
     @classmethod
     def of(cls, splits: Tensor, rows: Rows, weight: Tensor, choice: Choice) -> "Evidence":
@@ -91,6 +92,7 @@ class Evidence:
         cost, best = (n * squares.log() + torch.log1p(s / penalties).sum(-1)).min(1, keepdim=True)
         penalty, noise = penalties[best, 0], squares.gather(1, best) / n
 
+        # MacKay's update of the prior variances, from the coefficients and their freedom.
         shrunk = 1 / (s[:, 0] + penalty)
         sizes = torch.linalg.vecdot(U, z * shrunk[:, None]).square() * penalty / noise
         decided = torch.linalg.vecdot(U.square(), s * shrunk[:, None])
@@ -140,16 +142,17 @@ def _search(splits: Tensor, rows: Rows, weight: Tensor, start: Choice) -> Eviden
         rival = Evidence.of(splits, rows, weight, replace(best.choice, **change))
         gain = best.cost - rival.cost
         best = rival if gain > 0 else best
-        return gain > 1
+        return gain > 1  # a smaller gain is kept, but ends the search in this direction
 
     while True:
         for factor in 0.5, 2:
             gamma = best.choice.gamma
-            while 0.01 < (trial := factor * best.choice.gamma) < 1 and improves(gamma=trial):
-                pass
+            trial = factor * gamma
+            while 0.01 < trial < 1 and improves(gamma=trial):
+                trial *= factor
             if best.choice.gamma != gamma:
                 break
         improves(variance=best.variance)
         size = best.choice.size
-        if size == MAX_FEATURES or best.decided < size / 4 or not improves(size=2 * size):
+        if size == MAX_FEATURES or best.freedom < size / 4 or not improves(size=2 * size):
             return best

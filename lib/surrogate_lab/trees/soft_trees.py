@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from ..core.calibration import Calibration
 from ..core.estimator import Table
 from ..core.predictive import Predictive
 from ..core.surrogate import Surrogate
@@ -11,13 +12,13 @@ from .adam import fit_adam
 from .ensemble import Ensemble
 from .routing import design_matrix
 from .settings import Settings
-from .solver import Solution, solve
+from .solver import solve
 
 
 class SoftTrees(Surrogate):
     """The base of `DifferentiableTreeRegressor` and `DifferentiableForestRegressor`."""
 
-    epistemic: bool
+    _alone: Calibration | None  # for one tree of a forest, used alone
 
     def path_probabilities(self, X: ArrayLike) -> np.ndarray:
         """π, the chance of reaching each leaf. Shape (n, leaves); (n, M, leaves) for a forest."""
@@ -45,16 +46,14 @@ class SoftTrees(Surrogate):
         design, y = design_matrix(design), y.contiguous()
         if settings.solver == "adam":
             trees, losses = fit_adam(design.float(), y.float(), settings, rng)
-            found = Solution(Ensemble(trees.map(Tensor.double)), losses)
+            self.predictive_, self._alone = Predictive(Ensemble(trees.map(Tensor.double))), None
         else:
             recording = self.recording_.standardised(self.y_scaler_)
             family, is_rare = table.family[order], table.is_rare[order]
-            found = solve(
+            self.predictive_, self._alone, losses = solve(
                 design, y, family, table.group is not None, is_rare, recording, settings, rng
             )
-        self.predictive_ = Predictive(found.model, found.together, spreads=found.spreads)
-        self._alone = found.alone
-        if self.epistemic:
+        if settings.epistemic:
             self.predictive_ = self.predictive_.with_support(self._anchors, self.x_scaler_)
-        self._losses = found.losses.numpy() + np.log(self.y_scaler_.scale).sum()
+        self._losses = losses.numpy() + np.log(self.y_scaler_.scale).sum()  # in the units of y
         self.loss_curve_ = self._losses.mean(1)

@@ -1,6 +1,6 @@
 """The default fit of trees and forests: grow by EM, smooth the mean, calibrate the scatter."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,28 +10,20 @@ from torch import Tensor
 from ..core.calibration import Calibration, Forecast
 from ..core.evidence import clearly_smaller
 from ..core.mixture import Mixture
+from ..core.predictive import Predictive
 from ..core.recording import Recording
 from ..core.spread import Spread, factors
 from .em import fit_em
-from .ensemble import Ensemble, Pooled, pool
+from .ensemble import Pooled, pool
 from .folds import Folds
-from .growth import fence_off
+from .growth import isolate_rare_rows
 from .rows import Rows
 from .settings import Settings
 from .smoothing import smooth
 
 MIN_VARIANCE = 1e-8  # of a leaf, as a share of the output's; EM runs in single precision
 LEVERAGE = 0.1  # parameters per row: a first guess, which calibration corrects
-BENEFIT = 0.02  # in held-out NLL; a smoother mean that costs more must halve the error
-
-
-@dataclass(frozen=True)
-class Solution:
-    model: Ensemble
-    losses: Tensor  # (passes, M): training NLL
-    together: Calibration | None = None  # for the members as one model
-    alone: Calibration | None = None  # for one member
-    spreads: tuple[Spread | None, ...] = ()
+TOLERANCE = 0.02  # in held-out NLL; a smoother mean that costs more must halve the error
 
 
 def solve(
@@ -43,22 +35,26 @@ def solve(
     recording: Recording,
     settings: Settings,
     rng: np.random.Generator,
-) -> Solution:
-    """Fit to shuffled, standardised rows: `design` (P, n) and `y` (k, n)."""
+) -> tuple[Predictive, Calibration, Tensor]:
+    """Fit to shuffled, standardised rows: `design` (P, n) and `y` (k, n).
+
+    Returns the model, a calibration for one of its trees alone, and the training NLL (passes, M).
+    """
     folds, M = Folds.of(family, settings, len(y), rng), settings.n_estimators
     # EM sees a rounded y as spread evenly over its cell, so it cannot put a spike on it.
     rounding = torch.from_numpy(recording.step) ** 2 / 12
     rows = Rows(design.float(), y.float(), folds.trains, rounding.float() + MIN_VARIANCE)
-    fence, softer = fence_off(design, is_rare, settings.depth), None
+    hard_splits, softer = isolate_rare_rows(design, is_rare, settings.depth), None
     with torch.inference_mode():
-        trees, prior, losses = fit_em(rows, settings, fence, rng)
-        if settings.smooth and not fence:  # smoothing would trade a few rare rows for the many
+        trees, prior, losses = fit_em(rows, settings, hard_splits, rng)
+        if settings.smooth and not hard_splits:  # smoothing would blur a rare regime away
             softer = smooth(trees, prior.variance.mean((0, 1, 2)), rows)
     trees = trees.map(Tensor.double)
+    # Take the variance of rounding out of the leaves again, since it is not noise.
     unblurred = (1 - rounding / trees.cov.diagonal(dim1=-2, dim2=-1)).clamp(min=1e-3).sqrt()
     trees = replace(trees, cov=trees.cov * unblurred[..., None] * unblurred[..., None, :])
 
-    held, leverage = y[:, folds.held], LEVERAGE * settings.epistemic
+    held, leverage = y[:, folds.held], LEVERAGE if settings.epistemic else 0.0
     pooled = partial(pool, design=design[:, folds.held], leverage=leverage)
     model, unseen = Pooled(trees, leverage), folds.unseen(trees, design)
     forecast = pooled(unseen)
@@ -75,11 +71,11 @@ def solve(
     terms = max(len(spread.terms) if spread else 0 for spread in spreads)
     together = alone = Calibration.of(forecast, held, recording, terms)
     if M > 1:
-        # The whole forest errs less than the few members that judge a row, so it needs no slack.
+        # The whole forest errs less than the few members that left a row out, so narrow its band.
         together = together.tightened(forecast, held)
         first = Mixture(*(part[..., :1, :, :] for part in unseen.parts()))
         alone = Calibration.of(pooled(first).widened(factors(spreads, x)), held, recording)
-    return Solution(model[:M], losses[:, :M], together, alone, spreads)
+    return Predictive(model[:M], together, spreads=spreads), alone, losses[:, :M]
 
 
 def _is_no_worse(rival: Forecast, own: Forecast, y: Tensor, recording: Recording) -> bool:
@@ -89,4 +85,4 @@ def _is_no_worse(rival: Forecast, own: Forecast, y: Tensor, recording: Recording
     if clearly_smaller(2 * new, old):
         return True
     new, old = (Calibration.first_guess(f, y).log_prob(f, y, recording).mean() for f in forecasts)
-    return bool(new > old - BENEFIT)
+    return bool(new > old - TOLERANCE)
