@@ -213,6 +213,13 @@ def test_one_hot_columns_and_a_constant_target(link):
     assert_array_equal(model.fit(X, np.full(300, 0.1)).predict(X), 0.1)
 
 
+def test_each_level_of_a_category_counts_as_an_input():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"load": rng.normal(size=90), "metal": rng.choice(list("abcd"), 90)})
+    y = X["load"] + X["metal"].map({"a": 0, "b": 1, "c": 3, "d": -2})
+    assert_allclose(ActiveSubspaceRegressor(3).fit(X, y).predict(X), y, atol=1e-3)
+
+
 @both_routes
 def test_several_outputs_count_equally_whatever_their_units(given):
     W = random_directions(2, 8, 0)

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.linalg import subspace_angles
 from sklearn.gaussian_process.kernels import RBF
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
@@ -64,10 +63,13 @@ def test_a_link_fitted_in_blocks_uses_every_row_with_its_weight(rng):
     assert_allclose(function(X)[:, 0], Ridge(function.penalty).fit(Phi, y, w).predict(Phi))
 
 
-def test_subspace_distance_matches_scipy(rng):
-    A, B = rng.normal(size=(2, 9)), rng.normal(size=(4, 9))
-    expected = np.sin(subspace_angles(A.T, B.T).max())
-    assert_allclose([subspace_distance(A, B), subspace_distance(B, A)], expected)
+@pytest.mark.parametrize("angle", [1e-10, 0.3, 1.5])
+def test_subspace_distance_is_the_sine_of_a_known_angle(rng, angle):
+    e = np.linalg.qr(rng.normal(size=(9, 9))).Q
+    tilted = np.cos(angle) * e[1] + np.sin(angle) * e[8]
+    A, B = rng.normal(size=(2, 2)) @ [e[0], tilted], rng.normal(size=(4, 4)) @ e[:4]
+    expected = np.sin(angle)
+    assert_allclose([subspace_distance(A, B), subspace_distance(B, A)], expected, atol=1e-13)
 
 
 @pytest.mark.parametrize(

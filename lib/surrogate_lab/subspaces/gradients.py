@@ -47,8 +47,8 @@ def check_agreement(x: np.ndarray, Y: np.ndarray, G: np.ndarray) -> None:
         terms, change = step * (g[row] + g[neighbour]) / 2, y[neighbour] - y[row]
         miss, bend = change - terms.sum(1), np.vecdot(step, g[row] - g[neighbour]) / 2
         if np.mean(np.abs(miss) > np.abs(bend) + 0.1 * np.abs(change)) < 0.6:
-            continue
-        terms = terms if n >= 5 * D else terms.sum(1, keepdims=True)
+            continue  # curvature explains the miss on many pairs
+        terms = terms if n >= 5 * D else terms.sum(1, keepdims=True)  # few rows fit one factor
         refitted = change - terms @ np.linalg.lstsq(terms, change)[0]
         if n >= 10 and clearly_smaller(2 * refitted**2, miss**2, margin=3):
             raise ValueError(

@@ -77,9 +77,9 @@ class ActiveSubspace(LinearReduction):
             self._decompose_given(table, gradients)
         else:
             data, _ = self._sample(table, self._standardised(table.X))
-            fit, rival = find_ridge(data, AUTO_DIRECTIONS, degree=None, gaussian=False)
-            del data
-            self._decompose_fitted(table, fit, rival)
+            fit, full_gp = find_ridge(data, AUTO_DIRECTIONS, degree=None, gaussian=False)
+            del data  # frees a copy of X
+            self._decompose_fitted(table, fit, full_gp)
         d = self._spectral_dimension()
         if self.held_out_score_ is not None and self.held_out_score_ < USELESS:
             d = self.x_scaler_.varies.sum()

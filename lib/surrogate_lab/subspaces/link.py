@@ -93,6 +93,7 @@ def fit_link(
         mean += root[:, 0] @ Phi / n
     s, V = np.linalg.eigh(gram - n * np.outer(mean, mean))
 
+    # The coefficients and the leave-one-out residuals, for all penalties at once.
     penalties = (n * PENALTIES).clip(1e-13 * s[-1])
     inverse = 1 / (s.clip(0)[:, None] + penalties)  # (p, penalties)
     coefs = inverse[:, :, None] * (V.T @ moment)[:, None, :]  # (p, penalties, k)
@@ -106,10 +107,11 @@ def fit_link(
     freedom = 1 + s.clip(0) @ inverse
     errors *= np.exp(CAUTION * freedom / n)
     allowed = np.where(penalties >= np.minimum(errors, 1) / 100, errors, np.inf)
-    best = np.flatnonzero(allowed <= (1 + 1e-6) * allowed.min())[-1]
+    best = np.flatnonzero(allowed <= (1 + 1e-6) * allowed.min())[-1]  # of ties, the largest penalty
 
     coef = V @ coefs[:, best]
-    # Beyond the data, the link keeps its curvature only as far as a close fit has earned.
+    # An exact link keeps its curvature for a quarter of the range beyond the data, and one that
+    # leaves 1% of the variance unexplained for half as far.
     margin = np.ptp(Z, axis=0) / (4 + 400 * errors[best])
     return RidgeFunction(
         W,
@@ -140,7 +142,7 @@ def fit_gaussian_link(data: Sample, W: np.ndarray, Z: np.ndarray | None = None) 
     common = max(length for length in errors if errors[length] <= chance * min(errors.values()))
     lengths, lowest = np.full(d, common), errors[common]
     for j in reversed(range(d)):
-        for factor, needed in [(2.0, 1.01), (0.7, chance)]:
+        for factor, needed in [(2.0, 1.01), (0.7, chance)]:  # longer, or failing that shorter
             start = lengths
             for _ in range(4):
                 moved = lengths * factor ** (np.arange(d) == j)

@@ -101,11 +101,9 @@ class LinearReduction(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
         x = self.x_scaler_
         if not x.varies.any():
             raise ValueError("Every row of X is the same: sample the inputs over their range.")
-        self.bounds_, self._balance = x.bounds, standardize
-        self.mean_, self.scale_ = (
-            np.where(standardize, x.mean, 0),
-            np.where(standardize, x.scale, 1),
-        )
+        self.bounds_, self._standardize = x.bounds, standardize
+        self.mean_ = np.where(standardize, x.mean, 0)
+        self.scale_ = np.where(standardize, x.scale, 1)
 
     @property
     def _lift(self) -> np.ndarray:
@@ -133,31 +131,31 @@ class LinearReduction(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
             rows = slice(None, None, 1 + len(G) // CHECKED_ROWS)
             check_agreement(x.standardise(table.X[rows]), table.Y[rows], G[rows] * x.scale)
         self._ridge, self.held_out_score_ = None, None
-        self._decompose(G * np.where(self._balance, x.varies * x.scale, 1))  # the chain rule
+        self._decompose(G * np.where(self._standardize, x.varies * x.scale, 1))  # the chain rule
 
-    def _decompose_fitted(self, table: Table, fit: Fit, rival: RidgeFunction | None) -> None:
+    def _decompose_fitted(self, table: Table, fit: Fit, full_gp: RidgeFunction | None) -> None:
         """Set the spectrum from the gradients of a fitted function, as far as the data bear it out.
 
         What the function leaves unexplained may be noise, or directions that the search missed.
         No eigenvalue is reported below that of a direction which the rows could still hide.
         """
-        function, (n, D) = rival or fit.function, (table.site.max() + 1, len(fit.function.W))
-        self._ridge, self.held_out_score_ = None if rival else fit, float(1 - function.error)
+        function, n, D = full_gp or fit.function, table.site.max() + 1, len(fit.function.W)
+        self._ridge, self.held_out_score_ = None if full_gp else fit, float(1 - function.error)
         spread = self.y_scaler_.varies * self.y_scaler_.scale
         slopes = function.slopes(self._standardised(table.X) @ function.W) * spread[:, None]
         weights = self._decompose(np.tensordot(slopes, (self._lift @ function.W).T, 1))
         unexplained = min(function.error, 1) * np.sum((weights * spread) ** 2)
-        self._resolution = (
-            (function.error > spectrum.ROUNDING) * unexplained * min(1, ROWS_PER_WEIGHT * D / n)
-        )
+        hidden_share = min(1, ROWS_PER_WEIGHT * D / n) if function.error > spectrum.ROUNDING else 0
+        self._resolution = unexplained * hidden_share
 
         floor = self._resolution * np.sum((self.eigenvectors_ @ self._lift) ** 2, axis=1)
-        self.eigenvalues_ = np.maximum.accumulate(np.maximum(self.eigenvalues_, floor)[::-1])[::-1]
+        raised = np.maximum(self.eigenvalues_, floor)
+        self.eigenvalues_ = np.maximum.accumulate(raised[::-1])[::-1]  # in descending order again
 
     def _decompose(self, G: np.ndarray) -> np.ndarray:
         """Set the spectrum from gradients (n, k, D), rescaled by the weights it returns."""
         weights = np.ones(G.shape[1])
-        if self._balance and G.shape[1] > 1:  # each output counts the same
+        if self._standardize and G.shape[1] > 1:  # each output counts the same
             sizes = np.sqrt(np.vecdot(G, G).mean(axis=0))
             weights = 1 / np.where(sizes > 0, sizes, 1)
             G *= weights[:, None]

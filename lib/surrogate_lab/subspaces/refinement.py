@@ -54,7 +54,7 @@ def refine(
     if relevance is None:
         squares = function.W**2
         relevance = (squares.mean(axis=1) + squares.mean()) / 2
-    noise, freedom, hope = function.error, np.inf, np.inf
+    noise, freedom, estimate = function.error, np.inf, np.inf
     residuals = data.Y - function(data.X)
 
     for iteration in steps(n_steps, f"{d} direction(s)"):
@@ -66,13 +66,16 @@ def refine(
             data, function, residuals, step - W @ shrink, precision
         )
 
-        # How many entries of each row of W the data decide, rather than the prior.
+        # The degrees of freedom of each row of W: how many entries the data set, not the prior.
+        # Of their total, d² only rescale or rotate z, which the link undoes.
         decided = (1 - precision * np.vecdot(root, root).reshape(d, D)).clip(0, 1).sum(axis=0)
         last_freedom, freedom = freedom, max(decided.sum() - d * d, 0)
-        last_hope, hope = hope, np.log(function.error) + 3 * freedom / (n * k)
+        last_estimate, estimate = estimate, np.log(function.error) + 3 * freedom / (n * k)
         settled = abs(freedom - last_freedom) < 0.5 + 0.02 * freedom
         converged = gain < noise * (0.1 + 0.02 * freedom) and (settled or function.error < 1e-20)
-        if converged or (iteration >= 3 and hope - 10 * max(last_hope - hope, 0) > rival):
+        # Give up if ten more steps like this one would not bring the estimated score to `rival`.
+        hopeless = iteration >= 3 and estimate - 10 * max(last_estimate - estimate, 0) > rival
+        if converged or hopeless:
             break
 
         # MacKay's updates: a variance is a sum of squares over its effective number of terms.
@@ -80,7 +83,7 @@ def refine(
         noise = max(squared_error / max(k * (n - function.freedom) - freedom, 0.1), 1e-24)
         size = ((function.W + function.W @ shrink) ** 2).sum(axis=1)
         if select:
-            relevance = prior_variance(size, decided, _typical(relevance))
+            relevance = prior_variance(size, decided, _harmonic_mean(relevance))
         else:
             relevance = np.full(D, size.sum() / (decided.sum() + 1e-9))
         relevance = relevance.clip(1e-16)
@@ -95,13 +98,13 @@ def refine(
     # the marginal likelihood does, for narrowing the prior of W and for picking among inputs.
     narrowing = -np.log(precision * root.diagonal().reshape(d, D) ** 2).sum() / (n * k)
     paid = -np.log(max(1 - freedom / (n * k), 1e-3))  # the part that the error holds already
-    picking = 2 * np.log(relevance / _typical(relevance)).sum() / (n * k)
+    picking = 2 * np.log(relevance / _harmonic_mean(relevance)).sum() / (n * k)
     score = np.log(function.error) + max(narrowing - paid, 0) + picking
     return Fit(function, score, relevance, Z, np.sqrt(noise) * root)
 
 
-def _typical(relevance: np.ndarray) -> float:
-    return 1 / np.mean(1 / relevance)
+def _harmonic_mean(values: np.ndarray) -> float:
+    return 1 / np.mean(1 / values)
 
 
 def _jacobian(slopes: np.ndarray, X: np.ndarray) -> np.ndarray:

@@ -76,23 +76,22 @@ class ActiveSubspaceRegressor(Surrogate, LinearReduction):
 
         `gradients` is as for `ActiveSubspace.fit`, and `groups` as for every regressor.
         """
-        d, shape = self.n_components, np.shape(X) if hasattr(X, "shape") else np.asarray(X).shape
-        if gradients is None and isinstance(d, int | np.integer) and len(shape) == 2:
-            self._check(*shape, 1)
-            if d * shape[1] > MAX_WEIGHTS:
-                raise ValueError(
-                    f"Without gradients, n_components times the number of inputs is limited to "
-                    f"{MAX_WEIGHTS:,}, not {d * shape[1]:,}: lower n_components or pass gradients."
-                )
+        d, shape = self.n_components, X.shape if hasattr(X, "shape") else np.asarray(X).shape
+        weights = d * shape[1] if isinstance(d, int | np.integer) and len(shape) == 2 else 0
+        if gradients is None and weights > MAX_WEIGHTS:
+            raise ValueError(
+                f"Without gradients, n_components times the number of inputs is limited to "
+                f"{MAX_WEIGHTS:,}, not {weights:,}: lower n_components or pass gradients."
+            )
         return self._fit(X, y, groups, gradients=gradients)
 
     def _solve(self, table: Table, gradients: ArrayLike | None = None) -> None:
         self._set_coordinates(standardize=True)
         function, place = self._ridge_function(table, gradients)
         if table.group is None:
-            judges = np.flatnonzero(place < len(function.held_out))[:BLOCK]
-            y = torch.tensor(self.y_scaler_.standardise(table.Y[judges]).T)
-            held_out = torch.tensor(function.held_out[place[judges]].T)
+            rows = np.flatnonzero(place < len(function.held_out))[:BLOCK]
+            y = torch.tensor(self.y_scaler_.standardise(table.Y[rows]).T)
+            held_out = torch.tensor(function.held_out[place[rows]].T)
         else:
             y, held_out = self._without_groups(
                 table, lambda some: copy(self)._ridge_function(some, gradients)[0].on_tensor
@@ -109,7 +108,7 @@ class ActiveSubspaceRegressor(Surrogate, LinearReduction):
         if gradients is None:
             data, place = self._sample(table, self._standardised(table.X))
             fit, _ = find_ridge(data, most, None if gaussian else self.degree, gaussian)
-            del data
+            del data  # frees a copy of X
             self._decompose_fitted(table, fit, None)
             function = fit.function
         else:

@@ -29,8 +29,8 @@ def most_directions(D: int, degree: int) -> int:
     return max((d for d in sizes if count_terms(d, degree) <= AUTO_TERMS), default=1)
 
 
-def survey(data: Sample) -> RidgeFunction:
-    """The rival that assumes no subspace: a Gaussian process on all inputs, with one length."""
+def fit_full_gp(data: Sample) -> RidgeFunction:
+    """A model that assumes no subspace: a Gaussian process on all inputs, with one length scale."""
     trial, D = data.head(1000), data.X.shape[1]
     centres = spread_out(trial.X, 128)
     kernels = (GaussianKernel(centres, np.full(D, factor * D**0.5)) for factor in (0.7, 2))
@@ -44,7 +44,7 @@ def find_ridge(
 
     Its link is a polynomial of at most `degree`. With `degree=None` the search picks the degree,
     and ends on a Gaussian-process link if that is better, or always if `gaussian`. Also returns
-    the `survey`, if no ridge function does as well.
+    the Gaussian process on all inputs, if no ridge function does as well.
     """
     D = data.X.shape[1]
     if degree is None:
@@ -52,28 +52,30 @@ def find_ridge(
     trial = data.head(max(BLOCK, 20 * D))
     most = min(max_directions, D, MAX_WEIGHTS // D)
     best, tried = _grow(trial, most, degree)
-    rival = survey(trial) if best.function.error > 0.01 else None
-    if rival is not None and rival.error < best.function.error:
-        # Directions that pay only together are out of a greedy search's reach. Start from them.
-        values, vectors = eigenpairs(gradient_matrix(rival.slopes(trial.X)))
+    full_gp = fit_full_gp(trial) if best.function.error > 0.01 else None
+    if full_gp is not None and full_gp.error < best.function.error:
+        # A greedy search misses directions that help only together. Start from those of the GP.
+        values, vectors = eigenpairs(gradient_matrix(full_gp.slopes(trial.X)))
         d = min(choose_dimension(values), most)
         start = fit_link(trial, trial.whiten(vectors[:d].T), Polynomial(d, degree or 2))
         best = min(best, refine(trial, start, rival=best.score), key=lambda fit: fit.score)
     if gaussian or (degree is None and best.function.W.shape[1] <= 6):
         best = _smooth(trial, best, always=gaussian)
         if gaussian and tried.function.W.size > best.function.W.size:
-            # A stiff link can hide what one more direction is worth.
+            # A polynomial link can hide what one more direction is worth.
             wider = _smooth(trial, tried, always=True)
             best = wider if wider.function.error < best.function.error / 2 else best
-    stiff = best.function.basis
+    basis = best.function.basis
     sharper = None if degree is None else _sharpen(trial, best)
     best = sharper or best
-    if len(trial) < len(data):
+    if len(trial) < len(data):  # the last steps use all rows
         start = fit_link(data, data.whiten(best.function.W), best.function.basis)
         best = refine(data, start, best.relevance, n_steps=8)
-    if sharper:
-        best = replace(best, function=fit_link(data, best.function.W, stiff, best.held_out))
-    return best, rival if rival is not None and rival.error < 0.9 * best.function.error else None
+    if sharper:  # keep its directions, and return to the degree that was asked for
+        best = replace(best, function=fit_link(data, best.function.W, basis, best.held_out))
+    if full_gp is not None and full_gp.error < 0.9 * best.function.error:
+        return best, full_gp
+    return best, None
 
 
 def _grow(data: Sample, max_directions: int, degree: int | None) -> tuple[Fit, Fit]:
@@ -101,12 +103,15 @@ def _grow(data: Sample, max_directions: int, degree: int | None) -> tuple[Fit, F
                 options.append(higher)
         return sorted(options, key=lambda function: function.error)
 
+    # The model to beat is a straight line, on all inputs or on those that stand out.
     trend = sphering @ _leading(sphered.T @ data.Y)
     line = fit_link(data, data.whiten(trend[:, None]), Polynomial(1, 1))
     best = refine(data, line, np.full(D, np.mean(line.W**2)), select=False)
-    worthwhile = WORTHWHILE + 6 / data.Y.size
+    worthwhile = WORTHWHILE + 6 / data.Y.size  # on few rows, chance alone gains more
     if (sparse := refine(data, line, rival=best.score)).score < best.score - worthwhile:
         best = sparse
+
+    # Grow from no direction at all. `q` is the degree, and `last` the latest fit that grew.
     W, residuals, q, score = np.empty((D, 0)), data.Y, degree or 3, np.inf
     last: Fit | None = None
     fit = best
@@ -118,7 +123,7 @@ def _grow(data: Sample, max_directions: int, degree: int | None) -> tuple[Fit, F
                 continue
             if last is None or start.W.shape == W.shape or _clear_gain(data, last, fit):
                 grown, score = fit, fit.score
-                if last is not None:  # only the first direction is worth a race between starts
+                if last is not None:  # only for the first direction are all starts compared
                     break
         if grown is None:
             break
@@ -180,23 +185,23 @@ def _leading(A: np.ndarray) -> np.ndarray:
 def _sharpen(data: Sample, fit: Fit) -> Fit | None:
     """A fit of higher degree, if its directions serve the link of `fit` better than its own do.
 
-    What a stiff link misses acts as noise on its directions.
+    What a link of low degree misses acts as noise on its directions.
     """
-    stiff, W = fit.function.basis, data.whiten(fit.function.W)
-    assert isinstance(stiff, Polynomial)
-    if fit.function.error < EXACT or count_terms(stiff.d, stiff.degree + 4) > AUTO_TERMS / 2:
+    basis, W = fit.function.basis, data.whiten(fit.function.W)
+    assert isinstance(basis, Polynomial)
+    if fit.function.error < EXACT or count_terms(basis.d, basis.degree + 4) > AUTO_TERMS / 2:
         return None
-    start = fit_link(data, W, Polynomial(stiff.d, stiff.degree + 4))
+    start = fit_link(data, W, Polynomial(basis.d, basis.degree + 4))
     if start.error > 0.8 * fit.function.error:
         return None
-    supple = refine(data, start, fit.relevance, rival=fit.score)
-    error = fit_link(data, supple.function.W, stiff, supple.held_out).error
-    return supple if supple.score < fit.score and error < fit.function.error else None
+    higher = refine(data, start, fit.relevance, rival=fit.score)
+    error = fit_link(data, higher.function.W, basis, higher.held_out).error
+    return higher if higher.score < fit.score and error < fit.function.error else None
 
 
 def _smooth(data: Sample, fit: Fit, always: bool) -> Fit:
     """Change to a Gaussian-process link: `always`, or where it is the better one."""
-    for again in (False, True):
+    for again in (False, True):  # a second round tunes the length scales to the refined W
         if fit.function.error < (EXACT if again else 1e-4) and not always:
             break
         # The kernel has a length scale for each axis, so turn the axes to those of C.
@@ -209,11 +214,8 @@ def _smooth(data: Sample, fit: Fit, always: bool) -> Fit:
         if score > fit.score and (again or not always):
             break
         refined = refine(data, fit_link(data, turned, link.basis), fit.relevance, rival=score)
-        fit = (
-            refined
-            if refined.score < score
-            else replace(fit, function=link, score=score, held_out=Z)
-        )
+        unrefined = replace(fit, function=link, score=score, held_out=Z)
+        fit = refined if refined.score < score else unrefined
         if fit.function.error > link.error / 2:  # else the length scales are out of date
             break
     return fit

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import subspace_angles
 
 ROUNDING = 1e-14  # an eigenvalue below this share of λ₁ is rounding error
 NEGLIGIBLE = 0.01  # a gap after an eigenvalue below this share of λ₁ does not count
@@ -57,9 +58,7 @@ def subspace_distance(A: ArrayLike, B: ArrayLike) -> float:
     >>> round(subspace_distance([1, 0], [1, 1]), 4)
     0.7071
     """
-    small, large = sorted((np.array(M, dtype=float, ndmin=2) for M in (A, B)), key=len)
-    U, V = np.linalg.qr(small.T).Q, np.linalg.qr(large.T).Q
-    return float(np.linalg.norm(U - V @ (V.T @ U), 2))
+    return float(np.sin(subspace_angles(np.atleast_2d(A).T, np.atleast_2d(B).T).max()))
 
 
 @dataclass(frozen=True)
@@ -100,7 +99,7 @@ def bootstrap(
     cost of a replicate does not grow with n. `perturb` adds other error to a stack of replicates.
     """
     n, (m, D) = len(gradients), eigenvectors.shape
-    n_batches = min(n, int(np.clip(2**25 // D**2, 32, 256)))
+    n_batches = min(n, int(np.clip(2**25 // D**2, 32, 256)))  # 2**25 numbers are 256 MB
     sums, sizes = np.empty((n_batches, D * D)), np.empty(n_batches)
     order = rng.permutation(n)
     for batch in range(n_batches):
@@ -110,7 +109,7 @@ def bootstrap(
     weights = counts / (counts @ sizes)[:, None]
 
     eigenvalues, overlaps = np.empty((n_replicates, m)), np.empty((n_replicates, m, m))
-    stack = max(1, 2**22 // D**2)
+    stack = max(1, 2**22 // D**2)  # replicates that are held at once
     for start in range(0, n_replicates, stack):
         part = slice(start, start + stack)
         C = (weights[part] @ sums).reshape(-1, D, D)
