@@ -1,5 +1,6 @@
 """Pictures of an active subspace: its spectrum, its directions, and the output along them."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,12 +18,7 @@ MAX_POINTS = 3000
 
 
 def plot_spectrum(
-    ax: Axes,
-    model: LinearReduction,
-    bootstrap: Bootstrap | None = None,
-    method: str = "linear",
-    label: str | None = None,
-    n_shown: int = 10,
+    ax: Axes, model: LinearReduction, bootstrap: Bootstrap | None = None, n_shown: int = 10
 ) -> None:
     """The leading eigenvalues on a log axis, in a band of their bootstrap ranges.
 
@@ -30,24 +26,21 @@ def plot_spectrum(
     """
     values = model.eigenvalues_[:n_shown]
     index, floor = np.arange(1, len(values) + 1), ROUNDING * (values[0] or 1)
-    ax.semilogy(index, values.clip(floor), label=label, **look(method))
-    ax.plot(index[values == 0], values[values == 0] + floor, ls="", mfc="white", **look(method))
+    style, is_zero = look("linear"), values == 0
+    ax.semilogy(index, values.clip(floor), **style)
+    ax.plot(index[is_zero], values[is_zero] + floor, ls="", mfc="white", **style)
     if bootstrap is not None:
         low, high = bootstrap.eigenvalue_ranges[:n_shown].clip(floor).T
-        ax.fill_between(index[: len(low)], low, high, color=color(method), alpha=0.25, linewidth=0)
+        ax.fill_between(index[: len(low)], low, high, color=style["color"], alpha=0.25, lw=0)
     ax.set(xlabel="index $j$", ylabel=r"eigenvalue $\lambda_j$")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
 
 
 def plot_eigenvector(
-    ax: Axes,
-    model: LinearReduction,
-    names: Sequence[str] | None = None,
-    index: int = 0,
-    method: str = "linear",
+    ax: Axes, model: LinearReduction, names: Sequence[str] | None = None, index: int = 0
 ) -> None:
     """Each input's weight in one eigenvector; of many inputs, the 12 with the largest weights."""
-    _bars(ax, model, model.eigenvectors_[index], names, method)
+    _bars(ax, model, model.eigenvectors_[index], names, "linear")
     ax.set_xlabel(f"weight in $u_{{{index + 1}}}$")
 
 
@@ -104,7 +97,7 @@ def _thinned(Z: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     points, values = np.asarray(Z), np.ravel(y)
     if len(points) != len(values):
         raise ValueError(f"Give one output for each of the {len(points)} rows, not {len(values)}.")
-    stride = -(-len(points) // MAX_POINTS)
+    stride = math.ceil(len(points) / MAX_POINTS)
     return points.reshape(len(points), -1)[::stride], values[::stride]
 
 

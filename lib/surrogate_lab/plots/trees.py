@@ -44,7 +44,7 @@ def coverage(model: Any, X: ArrayLike, y: ArrayLike, levels: ArrayLike = LEVELS)
 
 
 def coverage_verdict(share: float, rows: int, level: float = 0.95) -> str:
-    """The course's rule: a promise is kept if the counted share is within two standard errors.
+    """An interval has "kept" its `level` if the covered `share` is within two standard errors.
 
     >>> coverage_verdict(0.93, 200), coverage_verdict(0.93, 4000)
     ('kept', 'too narrow')
@@ -82,8 +82,8 @@ def plot_split_weights(ax: Axes, W: ArrayLike, names: Sequence[str]) -> AxesImag
     size = np.abs(np.asarray(W))
     shares = size / size.sum(axis=1, keepdims=True)
     labels = short_names(names)
-    upright = max(map(len, labels)) * len(labels) > 30
-    ax.set_xticks(range(len(names)), [as_typed(label) for label in labels], rotation=90 * upright)
+    rotation = 90 if max(map(len, labels)) * len(labels) > 30 else 0  # they would overlap
+    ax.set_xticks(range(len(names)), [as_typed(label) for label in labels], rotation=rotation)
     ax.set(xlabel="input", ylabel="split")
     return ax.imshow(shares, vmin=0, vmax=1, cmap="Blues", aspect="auto")
 
@@ -131,7 +131,8 @@ def _box_names(names: list[str]) -> list[str]:
 def _condition(split: Split) -> str:
     """A split in at most three short lines: its two largest terms, and the threshold."""
     terms = [term.replace(" * ", " ") for term in split.terms[:2]]
-    parts = [*terms, "+ … " * (len(split.terms) > 2) + f"≤ {split.threshold}"]
+    more = "+ … " if len(split.terms) > 2 else ""
+    parts = [*terms, f"{more}≤ {split.threshold}"]
     lines = parts[:1]
     for part in parts[1:]:
         if len(lines[-1]) + len(part) < LABEL_WIDTH:

@@ -75,7 +75,8 @@ def find_target(frame: pd.DataFrame, target: str = "") -> str:
         word = next((text for text in map(str, values) if not is_number(text)), None)
         notes = [note for note in frame.attrs.get("notes", []) if repr(name) in note]
         example = f" It holds {word[:40]!r}." if word else ""
-        problem = f"is not a column of numbers.{''.join(' ' + n for n in notes) or example}"
+        reason = "".join(f" {note}" for note in notes) or example
+        problem = f"is not a column of numbers.{reason}"
     elif len(values) < MIN_ROWS:
         problem = f"has {len(values)} values, and cross-validation needs at least {MIN_ROWS}."
         problem += "".join(f" {n}" for n in frame.attrs.get("notes", []) if "formulas" in n)
@@ -158,7 +159,7 @@ def choose_columns(
             role, treatment = "unwanted", "left out, as you asked"
         elif name == group and name not in keep:
             role, treatment = "group", "left out as an input; its rows are hidden together"
-        elif name not in keep and _numbers_rows(frame[name], "column 2" not in frame):
+        elif name not in keep and _is_row_counter(frame[name], "column 2" not in frame):
             role, treatment = "identifier", "left out: it only numbers the rows"
         else:
             role, treatment, values = _role(column, name in keep)
@@ -207,16 +208,17 @@ def _varies(values: pd.Series) -> bool:
 
 
 def _counts(column: pd.Series) -> bool:
+    """Whether it reads 0, 1, 2, … or 1, 2, 3, …"""
     numbers = column.astype(float)
     return numbers.iloc[0] in (0, 1) and bool((numbers.diff().iloc[1:] == 1).all())
 
 
-def _numbers_rows(column: pd.Series, others_are_named: bool) -> bool:
+def _is_row_counter(column: pd.Series, others_are_named: bool) -> bool:
     if not is_numeric_dtype(column):
         return False
     distinct = column.is_unique and bool((column % 1 == 0).all())
     if UNNAMED.fullmatch(name := str(column.name)):
-        return _counts(column) or others_are_named and distinct
+        return _counts(column) or (others_are_named and distinct)
     if COUNTER.fullmatch(name) or IDENTIFIER.fullmatch(name):
         return distinct and column.sort_values().diff().median() == 1
     return len(column) > LONGEST_SWEEP and _counts(column) and not TIME.fullmatch(name)
@@ -237,8 +239,8 @@ def _role(column: pd.Series, keep: bool) -> tuple[str, str, pd.Series | None]:
     if is_numeric_dtype(column):
         numbers = column.astype(float)
         if keep or not IDENTIFIER.fullmatch(str(column.name)) or (present % 1 != 0).any():
-            counts = "; it rises by 1 a row, so leave it out if it only counts" * _counts(column)
-            return "number", f"used as it is{filled}{counts}", numbers
+            hint = "; it rises by 1 a row, so leave it out if it only counts"
+            return "number", f"used as it is{filled}{hint if _counts(column) else ''}", numbers
         column = column.astype("Int64")
     labels, merged = _one_spelling(column.astype(object).map(str, na_action="ignore"))
     distinct = labels.nunique()

@@ -81,10 +81,9 @@ def plain_rules(
                 value = next(text for text in texts if below <= float(text) < above)
             gaps = occurring[X.index].isna().to_numpy()
             sides = ("up to", "after") if column in data.origins else ("at most", "above")
-            low, high = (
-                f"“{column}” is {side} {value}" + " (or missing)" * bool(gaps[reaches[child]].any())
-                for side, child in zip(sides, (left, right), strict=True)
-            )
+            low, high = (f"“{column}” is {side} {value}" for side in sides)
+            low += " (or missing)" if gaps[reaches[left]].any() else ""
+            high += " (or missing)" if gaps[reaches[right]].any() else ""
         else:
             low, high = f"“{column}” is not “{level}”", f"“{column}” is “{level}”"
         yield from leaves(left, [*path, low])

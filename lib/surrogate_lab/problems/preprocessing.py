@@ -52,41 +52,37 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                     f"{name!r} has {len(levels):,} categories. The {self.max_levels} commonest "
                     "have an input each, and the rest are treated as one."
                 )
-        self.kept_, dropped = self._screen(inputs, np.asarray(y))
-        sources = {name: (name, None) for name in self.medians_.index} | {
+        self.sources_ = {name: (name, None) for name in self.medians_.index} | {
             f"{name}: {level}": (name, level)
             for name, levels in self.levels_.items()
             for level in levels
         }
-        self.sources_ = {name: sources[name] for name in self.kept_}
-        if dropped:
+        self.kept_ = list(self.sources_)
+        if len(self.kept_) > self.max_inputs:
+            self.kept_ = self._most_used(inputs, np.asarray(y))
             self.notes_.append(
-                f"Of {len(self.kept_) + len(dropped):,} inputs, the {len(self.kept_)} that random "
-                f"trees use most are kept, and the rest left out. Kept: {', '.join(self.kept_)}."
+                f"Of {len(self.sources_):,} inputs, the {len(self.kept_)} that random trees use "
+                f"most are kept, and the rest left out. Kept: {', '.join(self.kept_)}."
             )
+            self.sources_ = {name: self.sources_[name] for name in self.kept_}
         return self
 
     def transform(self, inputs: pd.DataFrame) -> pd.DataFrame:
-        return self._encode(inputs)[self.kept_]
-
-    def _encode(self, inputs: pd.DataFrame) -> pd.DataFrame:
         columns = dict(inputs[self.medians_.index].fillna(self.medians_).items())
         for name, levels in self.levels_.items():
             labels = _with_gaps(inputs[name])
             columns |= {f"{name}: {level}": labels == level for level in levels}
-        return pd.DataFrame(columns, dtype=float)
+        return pd.DataFrame(columns, dtype=float)[self.kept_]
 
-    def _screen(self, inputs: pd.DataFrame, y: np.ndarray) -> tuple[list[str], list[str]]:
+    def _most_used(self, inputs: pd.DataFrame, y: np.ndarray) -> list[str]:
         sample = np.random.default_rng(self.random_state).permutation(len(y))[:2000]
-        X = self._encode(inputs.iloc[sample])
-        keep = np.ones(X.shape[1], dtype=bool)
-        if X.shape[1] > self.max_inputs:
-            # Ranks make the choice blind to units, which the trees' single precision is not.
-            trees = ExtraTreesRegressor(
-                50, max_features=0.3, min_samples_leaf=3, random_state=self.random_state
-            ).fit(X.rank(), pd.Series(y[sample]).rank())
-            keep[np.argsort(-trees.feature_importances_, kind="stable")[self.max_inputs :]] = False
-        return X.columns[keep].tolist(), X.columns[~keep].tolist()
+        X = self.transform(inputs.iloc[sample])
+        # Ranks make the choice blind to units, which the trees' single precision is not.
+        trees = ExtraTreesRegressor(
+            50, max_features=0.3, min_samples_leaf=3, random_state=self.random_state
+        ).fit(X.rank(), pd.Series(y[sample]).rank())
+        most_used = np.argsort(-trees.feature_importances_, kind="stable")[: self.max_inputs]
+        return X.columns[np.sort(most_used)].tolist()
 
 
 def _with_gaps(labels: pd.Series) -> pd.Series:

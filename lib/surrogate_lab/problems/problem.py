@@ -115,30 +115,19 @@ class Problem:
     def _convert(self, x: Tensor, to: str) -> Tensor:
         if to == self.coordinates:
             return x
-        columns = [
-            _from_standard(distribution, _to_standard(distribution, column, self.coordinates), to)
-            for distribution, column in zip(self.inputs.values(), x.unbind(1), strict=True)
-        ]
+        columns = []
+        for distribution, column in zip(self.inputs.values(), x.unbind(1), strict=True):
+            to_standard, _ = _maps(distribution, self.coordinates)
+            _, from_standard = _maps(distribution, to)
+            columns.append(from_standard(to_standard(column)))
         return torch.stack(columns, dim=1)
 
 
-def _to_standard(distribution: Distribution, column: Tensor, coordinates: str) -> Tensor:
-    match coordinates:
-        case "physical":
-            return distribution.from_physical(column)
-        case "cdf":
-            return distribution.from_cdf(column)
-        case "symmetric":
-            return distribution.from_cdf((column + 1) / 2)
-    return column
-
-
-def _from_standard(distribution: Distribution, s: Tensor, coordinates: str) -> Tensor:
-    match coordinates:
-        case "physical":
-            return distribution.to_physical(s)
-        case "cdf":
-            return distribution.to_cdf(s)
-        case "symmetric":
-            return 2 * distribution.to_cdf(s) - 1
-    return s
+def _maps(law: Distribution, coordinates: str) -> tuple[Callable[[Tensor], Tensor], ...]:
+    """The map from these coordinates to the standard ones, and its inverse."""
+    return {
+        "physical": (law.from_physical, law.to_physical),
+        "standard": (lambda s: s, lambda s: s),
+        "cdf": (law.from_cdf, law.to_cdf),
+        "symmetric": (lambda u: law.from_cdf((u + 1) / 2), lambda s: 2 * law.to_cdf(s) - 1),
+    }[coordinates]
