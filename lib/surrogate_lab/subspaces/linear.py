@@ -1,6 +1,7 @@
 """The linear active subspace: the directions along which a function changes most."""
 
 import warnings
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from .search import AUTO_DIRECTIONS, find_ridge
 USELESS = 0.1  # a held-out R² below this supports no choice of directions
 
 
+@dataclass(eq=False, repr=False)
 class ActiveSubspace(LinearReduction):
     """The leading eigenvectors of C = E[∇f ∇fᵀ], from gradients or from values alone.
 
@@ -47,17 +49,10 @@ class ActiveSubspace(LinearReduction):
     array([[0.3939, 0.9191]])
     """
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        standardize: bool = True,
-        random_state: int | np.random.Generator | None = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.n_components = n_components
-        self.standardize = standardize
-        self.random_state = random_state
-        self.verbose = verbose
+    n_components: int | None = None
+    standardize: bool = True
+    random_state: int | np.random.Generator | None = 0
+    verbose: bool = False
 
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, gradients: ArrayLike | None = None
@@ -82,9 +77,9 @@ class ActiveSubspace(LinearReduction):
             self._decompose_given(table, gradients)
         else:
             data, _ = self._sample(table, self._standardised(table.X))
-            fit, rival = find_ridge(data, AUTO_DIRECTIONS, degree=None, gaussian=False)
-            del data
-            self._decompose_fitted(table, fit, rival)
+            fit, full_gp = find_ridge(data, AUTO_DIRECTIONS, degree=None, gaussian=False)
+            del data  # frees a copy of X
+            self._decompose_fitted(table, fit, full_gp)
         d = self._spectral_dimension()
         if self.held_out_score_ is not None and self.held_out_score_ < USELESS:
             d = self.x_scaler_.varies.sum()
