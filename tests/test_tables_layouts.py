@@ -533,6 +533,23 @@ def test_a_remark_gives_no_names(read, head):
     assert_frame_equal(read(head + SPACED), PLAIN.set_axis([f"column {j}" for j in "123"], axis=1))
 
 
+def test_names_in_the_last_row_are_refused_with_that_row(read):
+    with pytest.raises(ValueError, match="no data below row 25"):
+        read(CSV, header=25)
+
+
+def test_settings_may_be_numpy_numbers(read):
+    frame = read(CSV + "1,-999,2\n")
+    last = row_numbers(frame).iloc[-1]
+    assert_frame_equal(read(CSV + "1,-999,2\n", totals=last), PLAIN)
+    assert_frame_equal(read(CSV + "1,-999,2\n", missing=np.int64(-999)), frame)
+
+
+def test_a_named_column_with_many_gaps_stays_beyond_an_empty_column(read_rows):
+    other = OTHER.assign(sun=OTHER["sun"][:3])
+    assert_frame_equal(read_rows(beside(cells(PLAIN), cells(other))), PLAIN.join(other))
+
+
 def test_a_percent_sign_can_begin_a_name(read):
     assert list(read("% fat,load,wear\n" + ROWS)) == ["% fat", "load", "wear"]
 

@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from . import dates
 from .errors import TableError
+from .grid import TOP_ROWS
 from .spelling import DEBIT, FLAGGED, MISSING, NUMBER, UNIT, is_gap, is_number, respelled
 
 NUMBER_START = re.compile(r"\n[-+−($€£¥.,\d]")
@@ -26,9 +26,9 @@ class Column:
         self.spellings = ["" if text in missing else text for text in stripped]
         self.unit = ""
         self.filled: list[str] = []  # the spellings that are no gaps, if any may be a number
-        if NUMBER_START.search("\n" + "\n".join(self.spellings)):
+        if NUMBER_START.search("\n" + "\n".join(self.spellings)):  # one search rules out most text
             self.filled = [text for text in self.spellings if not is_gap(text)]
-            if any(map(is_number, self.filled[:200])):
+            if any(map(is_number, self.filled[:TOP_ROWS])):
                 self._make_plain()
 
     def cell(self, text: str) -> str:
@@ -36,10 +36,9 @@ class Column:
         row = self.rows[np.argmax(self.codes == self.spellings.index(text))]
         return f"row {row} of column {self.name!r} holds {text[:40]!r}"
 
-    def count(self, texts: Iterable[str]) -> int:
+    def count(self, texts: list[str]) -> int:
         """The number of rows that hold one of `texts`."""
-        wanted = set(texts)
-        return int(np.array([text in wanted for text in self.spellings])[self.codes].sum())
+        return int(pd.Index(self.spellings).isin(texts)[self.codes].sum())
 
     def marks(self, allowed: str) -> list[str]:
         """The decimal marks with which the whole column is numbers."""
@@ -61,9 +60,10 @@ class Column:
     def dates_or_labels(self, allowed: str) -> pd.Series:
         if (found := self._dates()) is not None:
             return found
-        self._refuse_strays(allowed)
-        joined = unicodedata.normalize("NFC", "\0".join(self.spellings)).replace("\xa0", " ")
-        labels = [None if text in MISSING else text for text in joined.split("\0")]
+        if self.filled:
+            self._refuse_strays(allowed)
+        texts = (unicodedata.normalize("NFC", text).replace("\xa0", " ") for text in self.spellings)
+        labels = [None if text in MISSING else text for text in texts]
         return pd.Series(np.array(labels, dtype=object)[self.codes])
 
     def _make_plain(self) -> None:
@@ -91,8 +91,6 @@ class Column:
 
     def _refuse_strays(self, allowed: str) -> None:
         """Stop at a few stray cells in a column of numbers. With many, the column is text."""
-        if not self.filled:
-            return
         misfits = [[t for t in self.filled if not NUMBER[mark].fullmatch(t)] for mark in allowed]
         strays = min(misfits, key=self.count)
         bad, total = self.count(strays), self.count(self.filled)
@@ -128,8 +126,7 @@ class Column:
             self.notes.append(
                 f"{self.name!r} holds dates: {filled[0]!r} is {days.iloc[0]:%d %B %Y}.{century}"
             )
-            by_spelling = np.full(len(present), np.datetime64("NaT", "us"))
-            by_spelling[present] = days.dt.tz_localize(None).to_numpy()
-            return pd.Series(by_spelling[self.codes])
+            days = days.dt.tz_localize(None).dt.as_unit("us").set_axis(np.flatnonzero(present))
+            return days.reindex(self.codes).reset_index(drop=True)
         self.notes.append(f"{self.name!r} was kept as text: {problem}. Write dates as 2024-01-31.")
         return None

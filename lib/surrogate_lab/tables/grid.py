@@ -16,11 +16,13 @@ from .errors import TableError, check_limit
 from .spelling import COMMENT
 
 MAX_COLUMNS = 5_000
+TOP_ROWS = 200  # the layout is judged from these
 BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001))))  # all that `str.strip` removes
 
 
 class Row(NamedTuple):
     number: int  # as a spreadsheet shows it
+    text: str  # as it stands in the file
     cells: list[str]
 
     def __str__(self) -> str:
@@ -30,15 +32,21 @@ class Row(NamedTuple):
     def filled(self) -> list[str]:
         return list(filter(None, self.cells))
 
+    @property
+    def is_remark(self) -> bool:
+        """Whether this is a comment mark, a space and then anything: a comment in any table."""
+        comment = COMMENT.match(self.text)
+        return bool(comment and " " in comment["space"])
+
 
 def split(lines: Iterable[str], separator: str, quote: str) -> Any:
     """A `csv.reader`. A space as the separator stands for any run of spaces and tabs."""
-    ended = (f"{line}\n" for line in (map(_spaced, lines) if separator == " " else lines))
+    ended = (f"{line}\n" for line in _untabbed(lines, separator))
     return csv.reader(ended, delimiter=separator, quotechar=quote, skipinitialspace=True)
 
 
-def _spaced(line: str) -> str:
-    return line.replace("\t", " ").strip()
+def _untabbed(lines: Iterable[str], separator: str) -> Iterable[str]:
+    return (line.replace("\t", " ").strip() for line in lines) if separator == " " else lines
 
 
 class Grid:
@@ -58,16 +66,18 @@ class Grid:
             lengths = np.fromiter(map(str.count, bare, repeat(separator)), int) + 1
         starts = np.ones(len(lines), dtype=bool)  # false where a line continues a quotation
         for i in [i for i, line in enumerate(bare) if quote in line]:
-            if starts[i] and not ((mark := COMMENT.match(lines[i])) and mark[2]):
+            comment = COMMENT.match(lines[i])  # in which a quotation mark means nothing
+            if starts[i] and not (comment and comment["space"]):
                 end, lengths[i] = self._split_record(lines, i, starts)
                 lines[i], starts[i + 1 : end] = "\n".join(lines[i:end]), False
         contents = map(str.lstrip, lines, repeat(separator + quote + BLANKS))
-        initials = np.fromiter(contents, "U1", len(lines))
+        initials = np.fromiter(contents, "U1", len(lines))  # "U1" keeps the first character
         kept = starts & (initials != "")
         if not kept.any():
             raise TableError("the file is empty.")
         self.records = list(compress(lines, kept.tolist()))
         self.numbers, self.lengths = starts.cumsum()[kept], lengths[kept]
+        self.follows_blank = np.diff(self.numbers, prepend=self.numbers[0]) > 1
         self.marked = np.isin(initials[kept], [*"#%/!"])  # the rows that may be comments
         check_limit(self.lengths.max(), MAX_COLUMNS, "columns")
 
@@ -80,7 +90,7 @@ class Grid:
     def _split_record(self, lines: list[str], i: int, starts: np.ndarray) -> tuple[int, int]:
         """Where the row at line `i` ends, and its count of cells."""
         # Only a quotation that is still open reaches the added line.
-        rest = chain(map(lines.__getitem__, range(i, len(lines))), [""])
+        rest = chain((lines[k] for k in range(i, len(lines))), [""])
         reader = split(rest, self.separator, self.quote)
         with suppress(csv.Error):
             length = len(next(reader))
@@ -96,26 +106,21 @@ class Grid:
 
     def __getitem__(self, i: int) -> Row:
         cells = next(split([self.records[i]], self.separator, self.quote))
-        return Row(int(self.numbers[i]), [*map(str.strip, cells)])
+        return Row(int(self.numbers[i]), self.records[i], [*map(str.strip, cells)])
 
     def rows(self, positions: Iterable[int]) -> Iterator[Row]:
-        return map(self.__getitem__, positions)
+        return (self[i] for i in positions)
 
     def position(self, number: int) -> int:
         """Where the row with this number stands, or else the next one."""
         return int(np.searchsorted(self.numbers, number))
 
-    def follows_blank(self, i: int) -> bool:
-        return bool(i > 0 and self.numbers[i] > self.numbers[i - 1] + 1)
-
     def parse(self, positions: np.ndarray, decimal: str, text: list[int]) -> pd.DataFrame:
         """These rows through pandas: columns of plain numbers as such, the others as text."""
-        records: Iterable[str] = map(self.records.__getitem__, positions.tolist())
-        if self.separator == " ":
-            records = map(_spaced, records)
+        records = _untabbed([self.records[i] for i in positions.tolist()], self.separator)
         width, data = self.lengths[positions].max(), "\n".join(records).encode()
         if pd.__version__ < "3" and b"0" * 8 in data and re.search(rb"0[.,]0{8,}[1-9]", data):
-            text = [*range(width)]  # it would keep 17 digits, of which the leading zeros are some
+            text = [*range(width)]  # pandas 2 keeps 17 digits, and counts leading zeros
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             return pd.read_csv(
                 io.BytesIO(data),

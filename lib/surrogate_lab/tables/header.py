@@ -2,12 +2,10 @@
 
 import re
 import unicodedata
-from itertools import zip_longest
 
 import numpy as np
-import pandas as pd
 
-from . import beside
+from .beside import side_by_side
 from .body import Body
 from .errors import TableError
 from .grid import Row, split
@@ -32,7 +30,7 @@ def find_header(body: Body, notes: list[str]) -> tuple[list[str], int, list[int]
         used = [next(i for i in range(len(grid)) if body.is_wide(grid[i]))]
     if not used:
         start = body.start() if body.numeric else 0
-        while start and _may_be_data(body, grid[start - 1]) and not grid.follows_blank(start):
+        while start and _may_be_data(body, grid[start - 1]) and not grid.follows_blank[start]:
             start -= 1
         notes.append("No row of names was found, so the columns are called 'column 1' and so on.")
         return [""] * body.length, start, []
@@ -41,10 +39,11 @@ def find_header(body: Body, notes: list[str]) -> tuple[list[str], int, list[int]
     while start < len(grid) and _is_legend(body, grid[start]):
         start += 1
     names = _joined(body, used, start)
-    if header is None:
-        beside.check_names(names)
+    first, *others = [name for name in names if name] or [""]
+    if header is None and first in others[1:-1]:  # as in day, price, day, price
+        raise side_by_side(f"the names start again with a second {first!r}")
     where = " and ".join(str(grid.numbers[i]) for i in used)
-    notes.append(f"The column names are in row{'s' * (len(used) > 1)} {where}.")
+    notes.append(f"The column names are in {'rows' if len(used) > 1 else 'row'} {where}.")
     return _distinct(names, notes), start, used
 
 
@@ -57,16 +56,15 @@ def _may_be_data(body: Body, row: Row) -> bool:
 
 def _is_units(row: Row) -> bool:
     units = sum(bool(UNITS.fullmatch(cell)) for cell in row.filled)
-    return 2 * units >= len(row.filled) and not any(map(is_number, row.filled))
+    return units >= len(row.filled) / 2 and not any(map(is_number, row.filled))
 
 
 def _is_legend(body: Body, row: Row) -> bool:
     """Whether a row below the names holds units or descriptions, and no data."""
     numbers, words = body.read(row)
-    if body.numeric and not numbers and all(map(UNITS.fullmatch, row.filled)):
-        return True
+    only_units = bool(body.numeric) and all(map(UNITS.fullmatch, row.filled))
     one_odd_cell = len(words) == len(body.numeric) == 1 and not _is_units(row)
-    return bool(words) and not numbers and not one_odd_cell
+    return not numbers and (only_units or bool(words) and not one_odd_cell)
 
 
 def _rows_of_names(body: Body) -> list[int]:
@@ -94,9 +92,11 @@ def _rows_of_names(body: Body) -> list[int]:
         return _commented_names(body, commented, start)
     if not above:
         return []
+    # The row nearest to the data has the names, unless the one above it is a rival or a heading.
     last = above[-1]
-    nearer = max(set(range(last)) - units, default=None)
-    upper = nearer if nearer is not None and _adjacent(body, nearer, last) else None
+    upper = max(set(range(last)) - units, default=None)
+    if upper is None or not _adjacent(body, upper, last):
+        return [last]
     if upper in complete and upper in above:
         if last not in complete:
             return [upper]
@@ -105,15 +105,13 @@ def _rows_of_names(body: Body) -> list[int]:
                 f"{grid[upper]} and {grid[last]} could each be the names. "
                 f"Set header to {grid.numbers[upper]} or {grid.numbers[last]}."
             )
-    if upper is not None and last not in complete and _is_heading(body, grid[upper]):
-        return [upper, last]
-    return [last]
+    return [upper, last] if last not in complete and _is_heading(body, grid[upper]) else [last]
 
 
 def _commented_names(body: Body, fitting: list[int], start: int) -> list[int]:
     """The last comment with a name for each column. Between spaces, no remark may follow it."""
     grid = body.grid
-    units = [i for i in fitting[1:] if _is_units(Row(0, _cells(body, grid[i])))]
+    units = [i for i in fitting[1:] if _is_units(_uncommented(body, grid[i]))]
     last = max({*fitting} - {*units})
     later = "".join(grid.records[i] for i in range(last + 1, start) if i not in units)
     return [] if grid.separator == " " and re.search(r"\w", later) else [last]
@@ -121,38 +119,40 @@ def _commented_names(body: Body, fitting: list[int], start: int) -> list[int]:
 
 def _adjacent(body: Body, upper: int, lower: int) -> bool:
     """Whether only units, or a few totals, stand between two rows."""
-    return not body.grid.follows_blank(upper + 1) and all(
-        _is_units(row) or body.read(row)[0] and not body.is_wide(row)
+    return not body.grid.follows_blank[upper + 1] and all(
+        _is_units(row) or body.read(row).numbers and not body.is_wide(row)
         for row in body.grid.rows(range(upper + 1, lower))
     )
 
 
 def _could_name(body: Body, row: Row) -> bool:
-    cells = _cells(body, row)
-    remark = body.is_comment(row) and (len(cells) != body.length or cells[0][-1:] in (":", "="))
-    if remark or body.grid.separator == " " and PROSE & {*cells} and body.is_comment(row):
+    """Whether `row` is wide enough for names, has words above numbers, and is no remark."""
+    bare = _uncommented(body, row)
+    if body.is_comment(row):
+        prose = body.grid.separator == " " and PROSE & {*bare.cells}
+        if prose or len(bare.cells) != body.length or bare.cells[0].endswith((":", "=")):
+            return False
+    numbers, words = body.read(row)
+    if body.summary_label(row) and numbers and len(words) < 2:
         return False
-    if body.summary_label(row) and body.read(row)[0] and len(body.read(row)[1]) < 2:
-        return False
-    unnamed_index = body.numeric == [0] and not cells[0]
-    words = body.read(Row(0, cells))[1] or body.read(row)[1]
-    wide = 2 * len(row.filled) >= body.filled + (len(row.filled) < 2)
-    return wide and bool(unnamed_index or words)
+    unnamed_index = body.numeric == [0] and not bare.cells[0]
+    wide = len(row.filled) >= body.filled / 2 if len(row.filled) > 1 else body.filled == 1
+    return wide and bool(unnamed_index or words or body.read(bare).words)
 
 
 def _is_complete(body: Body, row: Row) -> bool:
     """Whether `row` has a word of its own for each column of numbers, the first aside."""
-    cells = _cells(body, row)
+    cells = _uncommented(body, row).cells
     names = [cells[j] for j in body.numeric if j < len(cells) and (j or cells[0])]
     words = [name for name in names if not is_number(name)]
-    fits = len(cells) == body.length and 2 * len(words) > len(names)
+    fits = len(cells) == body.length and len(words) > len(names) / 2
     return fits and all(names) and len(set(names)) == len(names)
 
 
 def _is_heading(body: Body, row: Row) -> bool:
     """Whether `row` names groups of columns. A title has only a first cell."""
     fits = len(row.cells) == body.length and not body.is_comment(row)
-    return fits and any(row.cells[1:]) and not body.read(row)[0]
+    return fits and any(row.cells[1:]) and not body.read(row).numbers
 
 
 def _numbers_are_names(body: Body, row: Row, below_words: bool) -> bool:
@@ -160,8 +160,8 @@ def _numbers_are_names(body: Body, row: Row, below_words: bool) -> bool:
     numbers, words = body.read(row)
     values = np.array([value_of(cell.split()[0]) for cell in numbers.values()])
     below = [other for other in body.rows if other.number > row.number]
-    has_gaps = len(values) + len(words) < len(body.numeric) - 1 + bool(row.cells[0])
-    if len(values) < 2 or not below or has_gaps:
+    expected = len(body.numeric) if row.cells[0] else len(body.numeric) - 1  # an unnamed index
+    if len(values) < 2 or not below or len(values) + len(words) < expected:
         return False
     if sum(" " in c and not any(" " in r.cells[j] for r in below) for j, c in numbers.items()) > 1:
         return True  # 3 Mo, 1 Yr
@@ -174,6 +174,7 @@ def _numbers_are_names(body: Body, row: Row, below_words: bool) -> bool:
     years = whole & (values >= 1800) & (values <= 2200) & ((low < 1800) | (high > 2200))
     if below_words and np.all(values > high) and not years.all():
         return False  # totals
+    # Names are whole above fractions, or far outside the column's range, or count 1, 2, 3.
     rounder = whole & (np.mean(columns % 1 > 0, axis=0) > 0.75)
     apart = (len(below) >= 5) & ((values < 2 * low - high) | (values > 2 * high - low))
     counts = len(values) > 2 and np.all(steps == 1) and np.mean(np.diff(columns) == 1) < 0.5
@@ -185,31 +186,30 @@ def _numbers_are_names(body: Body, row: Row, below_words: bool) -> bool:
     return False
 
 
-def _cells(body: Body, row: Row) -> list[str]:
-    """The cells of a row of names, without the comment mark that programs put before them."""
-    grid, i = body.grid, body.grid.position(row.number)
-    text, mark = grid.records[i], COMMENT.match(grid.records[i])
-    # With no other comment above it, "% fat,protein" starts with a name.
-    lone = mark and mark[1] == "%" and grid.separator in ",;" and not grid.marked[:i].any()
-    if mark and body.is_comment(row) and not lone:
-        text = text[mark.end() :]
+def _uncommented(body: Body, row: Row) -> Row:
+    """A row of names, without the comment mark that programs put before them."""
+    grid, text, comment = body.grid, row.text, COMMENT.match(row.text)
+    if comment and body.is_comment(row):
+        # With no other comment above it, "% fat,protein" starts with a name.
+        is_first = not grid.marked[: grid.position(row.number)].any()
+        if not (is_first and comment["mark"] == "%" and grid.separator in ",;"):
+            text = text[comment.end() :]
     cells = [cell.strip() for cell in next(split([text], grid.separator, grid.quote))] or [""]
     # Aligned names may hold single spaces, and a unit in brackets belongs to the name before it.
     gaps = (r"\s\s+|\t", r"\s+(?![(\[\s])") if grid.separator == " " else ()
     readings = [cells, *(re.split(gap, text.strip()) for gap in gaps)]
-    return next((names for names in readings if len(names) == body.length), cells)
+    return row._replace(cells=next((r for r in readings if len(r) == body.length), cells))
 
 
 def _joined(body: Body, used: list[int], start: int) -> list[str]:
     """One name a column. A group's name holds until the next one."""
     grid, row = body.grid, body.grid[used[-1]]
-    names = _fitted(body, row, _cells(body, row))
+    names = _fitted(body, row)
     if len(used) > 1:
-        groups = pd.Series(grid[used[0]].cells).replace("", None).ffill().fillna("")
-        pairs = zip_longest(groups, names, grid[used[0]].cells, fillvalue="")
-        names = [
-            f"{group} {name}" if name not in ("", group) else own for group, name, own in pairs
-        ]
+        group = ""
+        for j, own in enumerate(grid[used[0]].cells):
+            group = own or group
+            names[j] = own if names[j] in ("", group) else f"{group} {names[j]}"
     # The name of a column of labels may stand a row higher or lower than the others.
     for other in grid.rows(i for i in (used[0] - 1, start - 1) if i >= 0 and i not in used):
         if _is_heading(body, other) or other.number > row.number and not _is_units(other):
@@ -218,11 +218,12 @@ def _joined(body: Body, used: list[int], start: int) -> list[str]:
     return [unicodedata.normalize("NFC", " ".join(name.split())) for name in names]
 
 
-def _fitted(body: Body, row: Row, names: list[str]) -> list[str]:
-    grid = body.grid
+def _fitted(body: Body, row: Row) -> list[str]:
+    """The names in `row`, padded to one for each column."""
+    grid, names = body.grid, _uncommented(body, row).cells
     reach = max(j + 1 for other in body.rows for j, cell in enumerate(other.cells) if cell)
     labels = [other.cells[0] for other in body.rows]
-    quoted = grid.records[grid.position(body.rows[-1].number)][0] == grid.quote
+    quoted = body.rows[-1].text.startswith(grid.quote)
     label_like = 0 not in body.numeric or all(map(str.isdigit, labels))
     one_short = (quoted or grid.separator in " \t") and len(names) == reach - 1
     if one_short and label_like and len(set(labels)) == len(labels):

@@ -69,9 +69,9 @@ def read_table(
     """
     path = Path(path).expanduser()
     _check_path(path)
-    codes = [missing] if isinstance(missing, str | int | float) else missing
+    codes = [missing] if isinstance(missing, str | int | float | np.number) else missing
     gaps = None if codes is None else {str(code).strip() for code in codes}
-    listed = [totals] if isinstance(totals, int) else [*(totals or ())]
+    listed = list(totals) if isinstance(totals, Iterable) else [] if totals is None else [totals]
     notes: list[str] = []
     try:
         if decimal not in (None, ".", ","):
@@ -104,7 +104,7 @@ def read_table(
 
     if skipped := np.delete(np.arange(end), np.r_[used, positions].astype(int)).tolist():
         more = f" and {len(skipped) - 5:,} more" if len(skipped) > 5 else ""
-        shown = ", ".join(map(str, body.grid.rows(skipped[:3] + skipped[3:][-2:])))
+        shown = ", ".join(map(str, body.grid.rows(skipped[:3] + skipped[-2:] if more else skipped)))
         notes.append(f"Skipped, as neither names nor data: {shown}{more}.")
     # As text, such as "2-31 33-40": pandas copies and compares `attrs` at every step.
     runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
@@ -123,8 +123,8 @@ def row_numbers(frame: pd.DataFrame) -> pd.Series:
 
 def _check_path(path: Path) -> None:
     if not os.path.isfile(path):
-        beside = os.listdir(path.parent) if os.path.isdir(path.parent) else []
-        close = difflib.get_close_matches(path.name, set(beside) - {path.name}, n=1)
+        others = os.listdir(path.parent) if os.path.isdir(path.parent) else []
+        close = difflib.get_close_matches(path.name, set(others) - {path.name}, n=1)
         remedy = f"Did you mean {close[0]!r}?" if close else "Give the full path of your table."
         if not str(path).isprintable():
             remedy = 'Put an r before a Windows path, as in r"C:\\tables\\new.csv".'

@@ -1,4 +1,4 @@
-"""How people spell a number, a gap a comment or the label of a total."""
+"""How people spell a number, a gap, a comment or the label of a total."""
 
 import re
 from functools import lru_cache
@@ -33,7 +33,7 @@ SUMMARY = re.compile(
     r"|(?P<other>n|count|range|cv))[.:]?(?: ?\(.*\))?",
     re.IGNORECASE,
 )
-COMMENT = re.compile(r"\s*(#+|%+|//|!)(?![#%]| of )(\s*)")  # the mark, and any space after it
+COMMENT = re.compile(r"\s*(?P<mark>#+|%+|//|!)(?![#%]| of )(?P<space>\s*)")  # not "# of rooms"
 
 
 def is_gap(text: str) -> bool:
@@ -61,4 +61,4 @@ def value_of(text: str) -> float:
 def respelled(numbers: str, mark: str) -> str:
     """Numbers with this decimal mark, as `float` reads them."""
     plain = str.maketrans(f"−Dd{mark}", "-ee.", ".,".replace(mark, "") + SPACERS)
-    return re.sub(r"[-+](?<=\d.)", r"e\g<0>", numbers.translate(plain))
+    return re.sub(r"[-+](?<=\d.)", r"e\g<0>", numbers.translate(plain))  # Fortran's missing E

@@ -26,22 +26,26 @@ def summary_rows(body: Body, rows: np.ndarray, frame: pd.DataFrame, notes: list[
     """The places in `frame` of the summaries. `rows` are its rows' positions in the grid."""
     values, grid = frame.select_dtypes("number").to_numpy(dtype=float).T, body.grid
 
-    def judged(i: int, data: np.ndarray) -> bool | None:
+    def judged(i: int, data: np.ndarray, one_of_several: bool) -> bool | None:
         label = body.summary_label(row := grid[rows[i]])
-        apart = grid.follows_blank(rows[i or 1 % len(rows)]) or len(row.filled) < body.filled
-        return _sums_up(data, values[:, i], label and label.lastgroup, apart or len(ends) > 1)
+        inner_edge = rows[min(max(i, 1), len(rows) - 1)]  # a first row's blank line is below it
+        apart = one_of_several or grid.follows_blank[inner_edge] or len(row.filled) < body.filled
+        return _sums_up(data, values[:, i], label and label.lastgroup, apart)
 
-    rest = np.delete(np.arange(len(frame)), found := _subtotals(frame, values))
+    found = _subtotals(frame, values)
+    rest = np.delete(np.arange(len(frame)), found)
     others = values[:, rest] if found else values
+    # The longest block at the foot or head that sums up the rest, or else one row at each end.
     for head, foot in [*(e for k in range(MOST, 0, -1) for e in ((0, k), (k, 0))), (1, 1)]:
         ends, inner = [*rest[:head], *rest[len(rest) - foot :]], slice(head, len(rest) - foot)
-        if len(rest) - head - foot >= 5 and all(judged(i, others[:, inner]) for i in ends):
+        enough = len(rest) - head - foot >= 5  # rows of data, for their statistics to mean anything
+        if enough and all(judged(i, others[:, inner], len(ends) > 1) for i in ends):
             found, rest = found + ends, rest[inner]
             break
     # Labelled rows that are still at an end: each is a summary, data, or a question for the user.
     runs = (takewhile(lambda i: body.summary_label(grid[rows[i]]), r) for r in (rest, rest[::-1]))
     ends = sorted({i for run in map(list, runs) if len(run) <= MOST for i in run})
-    verdicts = {i: judged(i, values[:, rest[~np.isin(rest, ends)]]) for i in ends}
+    verdicts = {i: judged(i, values[:, np.setdiff1d(rest, ends)], len(ends) > 1) for i in ends}
     found += [i for i in ends if verdicts[i]]
     if doubts := [i for i in ends if verdicts[i] is None]:
         every, sure = (sorted(grid.numbers[rows[r]].tolist()) for r in (found + doubts, found))
@@ -57,7 +61,7 @@ def _subtotals(frame: pd.DataFrame, values: np.ndarray) -> list[int]:
     """The rows labelled as totals that sum up the rows since the last one, or until the next."""
     labelled = np.zeros(len(frame), dtype=bool)
     for _, labels in frame.select_dtypes(exclude=["number", "datetime"]).items():
-        if "otal" in "".join(labels.to_numpy(dtype=object, na_value="")).lower():
+        if "otal" in "".join(labels.to_numpy(dtype=object, na_value="")).lower():  # a quick test
             labelled |= labels.str.fullmatch(r"(?i)(.* )?(sub-?)?total\b.*", na=False).to_numpy()
     marks = [-1, *np.flatnonzero(labelled).tolist(), len(frame)]
     blocks = (values[:, after + 1 : before] for after, before in pairwise(marks))
@@ -73,7 +77,8 @@ def _sums_up(
     Without a label, two kinds of match prove nothing: the centre of a symmetric design is its mean,
     unless it is set `apart`, and each of 1, 2, 4, 8, … is about the sum of those before it.
     """
-    chance, cells, sums, misses, signs, close = 1.0, 0, 0, 0, 0, 0
+    chance = 1.0  # the probability that a row of data would match as well as this one has so far
+    cells = sums = misses = hints = near = 0  # each counts columns
     for column, value in zip(data, row, strict=True):
         column = column[~np.isnan(column)]
         if np.isnan(value) or len(column) < 2 or not (spread := column.std(ddof=1)):
@@ -90,14 +95,16 @@ def _sums_up(
             chance, sums = chance * CHANCE / 2, sums + 1
         elif distance > rounding:
             misses += 1
-        elif not (centre or doubles):
+        elif not (centre or doubles):  # a match is as likely as the rounding is coarse
             chance *= np.clip(6 * rounding / spread, np.mean(column == value), 1)
-        cells, close = cells + 1, close + (distance < spread / 4)
-        signs += beyond or distance <= rounding
+        cells += 1
+        near += distance < spread / 4
+        hints += beyond or distance <= rounding
         if not kind and misses > sums + 1:
             return False
     if not kind:
         return chance < CHANCE and (misses == 0 or misses < sums)
     sure = chance < (CHANCE if misses else LABELLED_CHANCE) or cells > 2 and not misses
-    doubt = cells and (close == cells or 2 * signs > cells - (kind == "total"))
+    enough_hints = hints >= cells / 2 if kind == "total" else hints > cells / 2
+    doubt = cells > 0 and (near == cells or enough_hints)
     return True if sure else None if doubt else False

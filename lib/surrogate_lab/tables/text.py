@@ -3,13 +3,13 @@
 import csv
 import re
 from collections import Counter
-from itertools import accumulate, islice
+from itertools import accumulate, compress, islice
 from pathlib import Path
 
 from bs4 import UnicodeDammit
 
 from .errors import TableError, check_limit
-from .grid import Grid, split
+from .grid import TOP_ROWS, Grid, split
 from .spelling import COMMENT, is_number
 
 MAX_ROWS = 2_000_000
@@ -21,10 +21,11 @@ def text_grid(
     path: Path, encoding: str | None, separator: str | None, decimal: str | None, notes: list[str]
 ) -> Grid:
     lines = _lines(path, encoding, notes)
-    sample = list(islice(filter(str.strip, lines), 200))
+    sample = list(islice(filter(str.strip, lines), TOP_ROWS))
+    # Of long lines, fewer say as much: keep the first 15,000 characters, and ten lines more.
     sample = sample[: 10 + sum(size < 15_000 for size in accumulate(map(len, sample)))]
-    single = re.search(r"(?m)(^|[\t;|, ])'[^'\n]*'([\t;|, ]|$)", top := "\n".join(sample))
-    quote = "'" if single and '"' not in top else '"'
+    single_quoted = re.search(r"(?m)(^|[\t;|, ])'[^'\n]*'([\t;|, ]|$)", top := "\n".join(sample))
+    quote = "'" if single_quoted and '"' not in top else '"'
     separator = NAMED.get(separator, separator) if separator else _separator(sample, quote, decimal)
     if len(separator) != 1 or separator.isalnum() or not separator.isascii():
         raise TableError(f"set separator to one mark, 'tab' or 'space', not {separator!r}.")
@@ -32,7 +33,7 @@ def text_grid(
 
 
 def _lines(path: Path, encoding: str | None, notes: list[str]) -> list[str]:
-    data = path.read_bytes()
+    data = path.read_bytes() or b"\n"  # `UnicodeDammit` would warn of an empty file
     if encoding:
         try:
             text = data.decode(encoding).removeprefix("\ufeff")
@@ -40,7 +41,7 @@ def _lines(path: Path, encoding: str | None, notes: list[str]) -> list[str]:
             raise TableError(f"it cannot be read with encoding={encoding!r}: {error}.") from None
     else:
         decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
-        text, encoding = data and decoded.unicode_markup or "", decoded.original_encoding
+        text, encoding = decoded.unicode_markup or "", decoded.original_encoding
     if "\0" in text:
         raise TableError(
             "it holds NUL bytes, so it is a binary file or UTF-16 without a byte-order mark. "
@@ -48,12 +49,9 @@ def _lines(path: Path, encoding: str | None, notes: list[str]) -> list[str]:
         )
     if not text.isascii():
         notes.append(f"The text was decoded as {encoding}.")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    lines = text.split("\n", MAX_ROWS + 1)
-    if len(lines) > MAX_ROWS + 1 and lines[-1]:
-        check_limit(text.count("\n") - text.endswith("\n"), MAX_ROWS, "rows")
-    return lines
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    check_limit(text.count("\n") - text.endswith("\n"), MAX_ROWS, "rows")
+    return text.split("\n")
 
 
 class Trial:
@@ -65,21 +63,23 @@ class Trial:
         except csv.Error:
             rows = []
         rows = [row for row in rows if row] or [[""]]
-        counts = [
-            0 if mark and not row[0][mark.end(1) :].isalnum() else sum(map(str.isdigit, numbers))
-            for row in rows
-            for mark in [COMMENT.match(row[0])]
-            for numbers in ["".join(filter(is_number, row))]
-        ]
-        digits, lengths = Counter[int](), Counter(map(len, rows))
-        for row, count in zip(rows, counts, strict=True):
-            digits[len(row)] += count
+        counts = [_digits(row) for row in rows]
+        lengths = Counter(map(len, rows))
+        digits = {n: sum(compress(counts, (len(row) == n for row in rows))) for n in lengths}
         width = max(lengths, key=lambda length: (digits[length], lengths[length]))
         first = next((i for i, row in enumerate(rows) if len(row) == width and counts[i]), 0)
         self.body = [row for row in rows[first:] if len(row) == width]
         self.above, self.width, self.digits = rows[:first], width, digits[width]
         below_totals = [row for row in self.body[1:2] if not any(map(is_number, row))]
         self.has_names = any(len(row) == width > 1 for row in self.above[-3:] + below_totals)
+
+
+def _digits(row: list[str]) -> int:
+    """How many digits stand in cells that are numbers. A comment has none, but #12 is a label."""
+    comment = COMMENT.match(row[0])
+    if comment and not row[0][comment.end("mark") :].isalnum():
+        return 0
+    return sum(map(str.isdigit, "".join(filter(is_number, row))))
 
 
 def _separator(lines: list[str], quote: str, decimal: str | None) -> str:
@@ -90,8 +90,9 @@ def _separator(lines: list[str], quote: str, decimal: str | None) -> str:
     # Spaces are common inside cells, so they yield to a mark that also splits the names.
     if any(trials[mark].has_names for mark in SEPARATORS[:-1]) and not all(map(is_number, cells)):
         del trials[" "]
-    fits = {m: (trial.digits, len(trial.body)) for m, trial in trials.items() if trial.width > 1}
-    best = max(fits, key=lambda mark: (fits[mark][0], fits[mark][0] or fits[mark][1]), default="\t")
+    # Most digits win. Between separators that give no digits at all, most rows do.
+    fits = {m: (t.digits, t.digits or len(t.body)) for m, t in trials.items() if t.width > 1}
+    best = max(fits, key=lambda mark: fits[mark], default="\t")
     if best in ", " and not trials[","].has_names:
         commas = [cell for cell in cells if "," in cell]
         if commas and all(is_number(cell) and cell[-1] != "," for cell in commas):
@@ -102,5 +103,5 @@ def _separator(lines: list[str], quote: str, decimal: str | None) -> str:
                 )
             if decimal != ".":
                 best = " " if spaced.width > 1 else "\t"
-    whole_lines = trials["\t"].width == 1 and trials["\t"].digits > trials[best].digits
-    return "\t" if whole_lines and best != "," else best
+    one_column = trials["\t"].width == 1 and trials["\t"].digits > trials[best].digits
+    return "\t" if one_column and best != "," else best

@@ -19,6 +19,7 @@ def typed_frame(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Each column as numbers, else dates, else text; and notes. `stored` is for a workbook."""
     grid, allowed, notes = body.grid, decimal or ".,", list[str]()
+    # About a thousand cells, from all over the table, show which decimal marks are in use.
     sample = grid.rows(positions[:: 1 + len(positions) * len(body.numeric) // 1000])
     fits = (marks_of(row.cells[j]) for row in sample for j in body.numeric)
     seen = {decimal} if decimal else {marks[0] for marks in fits if len(marks) == 1}
@@ -41,7 +42,7 @@ def typed_frame(
         marks = column.marks(allowed)
         marked = len(marks) > 1 and next((t for t in column.filled if "." in t or "," in t), "")
         if marked:
-            typed[name] = cells
+            typed[name] = cells  # holds its place until the other columns have shown their mark
             undecided.append((column, marked))
         else:
             typed[name] = column.numbers(marks[0]) if marks else column.dates_or_labels(allowed)
@@ -70,17 +71,17 @@ def _is_mixed(cells: pd.Series) -> bool:
 
 def _table_columns(parsed: pd.DataFrame, names: list[str], notes: list[str]) -> list[int]:
     """The columns with a name or values, but not the remarks in the margin to their right."""
-    kept, margin = [], False
+    kept, after_gap = [], False  # whether an empty column stands after the last one that was kept
     for j, name in enumerate(names):
-        count = parsed[j].count() if margin or not name else len(parsed)
-        beside = margin or any(names[:j])
-        if count and beside and 2 * count < len(parsed):
+        count = parsed[j].count()
+        if 0 < count < len(parsed) / 2 and (after_gap or not name and any(names[:j])):
             first = str(parsed[j].dropna().iloc[0])
             notes.append(f"Column {j + 1} was skipped, as remarks beside the table: {first!r}.")
         elif name or count:
             kept.append(j)
+            after_gap = False
         else:
-            margin = bool(kept)
+            after_gap = bool(kept)
     return kept
 
 
@@ -103,7 +104,7 @@ def with_gaps(
             )
         notes.append(f"Read as a gap: {where}. To keep it, set missing to an empty list.")
         numbers = np.where(hits, np.nan, numbers)
-    whole = all(np.all((x == np.round(x)) & (abs(x) < 2**53)) for x in (numbers[:9], numbers))
+    whole = np.all(numbers == numbers.round()) and abs(numbers).max() < 2**53  # exact in a float
     return pd.Series(numbers.astype(np.int64) if whole else numbers, copy=False)
 
 
@@ -112,7 +113,7 @@ def _suspect(numbers: np.ndarray) -> float | None:
     for end in np.fmin.reduce(numbers), np.fmax.reduce(numbers):
         if NINES.fullmatch(f"{end:.2f}"):
             rest = numbers[(numbers != end) & ~np.isnan(numbers)]
-            span = np.ptp(rest) if len(rest) >= 8 else 0
+            span = np.ptp(rest) if len(rest) >= 8 else 0  # fewer values show no range
             if span and (abs(rest - end).min() > span or end < 0 <= rest.min()):
                 return float(end)
     return None

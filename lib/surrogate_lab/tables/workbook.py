@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from .errors import TableError, check_limit
-from .grid import Grid
+from .grid import TOP_ROWS, Grid
 from .spelling import is_number
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -26,7 +26,8 @@ def workbook_grid(
 ) -> Grid:
     is_ods = path.suffix.lower() == ".ods"
     try:
-        _check_archive(path, notes)
+        if zipfile.is_zipfile(path):
+            _check_archive(path, notes)
         with CalamineWorkbook.from_path(path) as book:
             name = _fullest(book) if sheet is None else _named(book.sheet_names, str(sheet))
             if len(book.sheet_names) > 1:
@@ -47,8 +48,6 @@ def workbook_grid(
 
 
 def _check_archive(path: Path, notes: list[str]) -> None:
-    if not zipfile.is_zipfile(path):
-        return
     with zipfile.ZipFile(path) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         check_limit(unpacked, MAX_UNPACKED_BYTES, "bytes when unpacked")
@@ -74,7 +73,7 @@ def _fullest(book: CalamineWorkbook) -> str:
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     totals = {}
     for name in visible if len(visible) > 1 else ():
-        top = book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=200)
+        top = book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=TOP_ROWS)
         counts = [sum(is_number(str(value)) for value in row) for row in top]
         if sum(count > 1 for count in counts) >= 10:
             return name
@@ -87,9 +86,9 @@ def _fill(rows: list[list[Any]], merged: list[Area]) -> None:
     for (top, left), (bottom, right) in merged:
         if top < len(rows) and left < len(rows[top]):
             value = rows[top][left]
+            last = left if isinstance(value, str) else right
             for row in rows[top : bottom + 1]:
-                for j in range(left, len(row))[: 1 if isinstance(value, str) else right - left + 1]:
-                    row[j] = value
+                row[left : last + 1] = [value for _ in row[left : last + 1]]
 
 
 def _ods_merges(path: Path, name: str) -> Iterator[Area]:
@@ -115,5 +114,5 @@ def _spelled(value: object, decimal: str) -> str:
     """A cell as text. A fourth decimal keeps a stored 1.234 from being taken for 1234."""
     if isinstance(value, float):
         text = repr(value).removesuffix(".0")
-        return (text + "0" * (text[-4:-3] == ".")).replace(".", decimal)
+        return (f"{text}0" if text[-4:-3] == "." else text).replace(".", decimal)
     return value.value if isinstance(value, CellError) else str(value).strip()
