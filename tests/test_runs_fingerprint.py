@@ -74,13 +74,14 @@ def test_a_changed_simulator_never_gets_the_old_runs(tmp_path):
 
 
 def test_a_new_process_knows_the_simulator_until_its_module_changes(tmp_path):
-    run = "import surrogate_lab as lab; lab.run_simulator(f, pd.DataFrame({'a': [1.0]}), '.')"
-    counts = []
-    for body in "a", "a", "2 * a":
-        (tmp_path / "helper.py").write_text(f"def g(a): return {body}")
-        subprocess.run([sys.executable, "-c", MODEL + run], cwd=tmp_path, check=True)
-        counts.append(len(list(tmp_path.glob("*.csv"))))
-    assert counts == [1, 1, 2]
+    run = "import surrogate_lab as lab; lab.run_simulator(f, pd.DataFrame({'a': [1.0]}), '.')\n"
+    run += "from pathlib import Path; print(len(list(Path().glob('*.csv'))))\n"
+    edit = "Path('helper.py').write_text('def g(a): return 2 * a')\n"
+    edit += "import importlib; importlib.reload(helper)\n"
+    (tmp_path / "helper.py").write_text("def g(a): return a")
+    for code, logs in [(run, [b"1"]), (run + edit + run, [b"1", b"2"])]:
+        command = [sys.executable, "-c", MODEL + code]
+        assert subprocess.check_output(command, cwd=tmp_path).split() == logs
 
 
 def test_a_folder_says_why_it_starts_a_new_log(tmp_path):
@@ -103,6 +104,14 @@ def test_a_folder_says_why_it_starts_a_new_log(tmp_path):
         ("def f(a): return f.k\nf.k = 2", "2", "3", "simulator"),
         ("class K(enum.Enum): A = 2\nk = K.A\nf = lambda a: k.value", "2", "3", "k"),
         ("class S:\n __slots__ = 'k'\ns = S()\ns.k = 2\nf = lambda a: s.k", "2", "3", "s"),
+        ("class S:\n @cache\n def __call__(self, a): return 2\nf = S()", "2", "3", ".*S.__call__"),
+        (
+            "class S:\n k = property(lambda s: s.v, lambda s, a: setattr(s, 'v', 2 * a))\n"
+            "def f(a):\n s = S()\n s.k = a\n return s.k",
+            "2",
+            "3",
+            "the code of S.k",
+        ),
         (
             "class S:\n @np.errstate(all='ignore')\n def go(self, a): return self.k\n"
             "s = S()\ns.k = 2\nf = s.go",

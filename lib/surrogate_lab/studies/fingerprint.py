@@ -29,6 +29,7 @@ from typing import Any
 import numpy as np
 
 PLAIN = type(None), bool, int, float, complex, str, bytes, range, type(...)
+MERGED = tuple, frozenset, CodeType, np.generic  # Python may store two equal ones as one object
 # A generator changes with every draw, and a lock holds nothing. Nor does a file open for writing.
 IGNORED = (
     *(np.random.Generator, np.random.RandomState, random.Random),
@@ -58,18 +59,16 @@ class Fingerprint:
         return [name for name in self.parts | parts if self.parts.get(name) != parts.get(name)]
 
     def _add(self, name: str, value: Any) -> None:
+        """Feed `value`, and all that it holds, to the hash of the part called `name`."""
         digest = self._hashes[name]
         if type(value) in PLAIN:
-            digest.update(
-                b"%d:%b" % (len(value), value) if type(value) is bytes else b"%a," % (value,)
-            )
+            text = b"%d:%b" % (len(value), value) if type(value) is bytes else b"%a," % (value,)
+            digest.update(text)
             return
         if id(value) in self._seen:  # a second mention says which object it means
             digest.update(self._seen[id(value)][0].encode())
             return
-        if not isinstance(
-            value, tuple | frozenset | CodeType | np.generic
-        ):  # Python may merge these
+        if not isinstance(value, MERGED):
             self._counts[name] += 1
             # The value is kept alive, so that no other object takes its id.
             self._seen[id(value)] = f"<{name} {self._counts[name]}>", value
@@ -99,8 +98,10 @@ class Fingerprint:
             return self._function(name, value)
         if isinstance(value, MethodType | staticmethod | classmethod):
             return [value.__func__, getattr(value, "__self__", None)]
-        if isinstance(value, property | cached_property):
-            return [value.fget if isinstance(value, property) else value.func]
+        if isinstance(value, property):
+            return [method for method in (value.fget, value.fset, value.fdel) if method]
+        if isinstance(value, cached_property):
+            return [value.func]
         if isinstance(value, ModuleType | type):
             return self._namespace(value)
         return self._state(name, value)
@@ -112,11 +113,8 @@ class Fingerprint:
                 cells[variable] = cell.cell_contents
         given = [f.__defaults__, f.__kwdefaults__, vars(f)]
         if not _is_own(f.__globals__):  # it may still wrap a function or a value of the user's
-            return (
-                [f.__module__, f.__qualname__]
-                if _is_public(f)
-                else [code.co_qualname, cells, given]
-            )
+            by_name = [f.__module__, f.__qualname__]
+            return by_name if _is_library(f) else [code.co_qualname, cells, given]
         self._add(f"the code of {name}", code)
         if type(f.__globals__.get("__loader__")) is SourceFileLoader:
             self.imported[f"{f.__module__}.{code.co_qualname}"].add(Fingerprint(code).label)
@@ -147,14 +145,20 @@ class Fingerprint:
 
     def _namespace(self, value: ModuleType | type) -> list[Any]:
         """A class, or a module that is used as a whole."""
-        if _is_public(value) if isinstance(value, type) else not _is_own(vars(value)):
+        if _is_library(value) if isinstance(value, type) else not _is_own(vars(value)):
             return [getattr(value, "__module__", None), value.__name__]
         for key, member in list(vars(value).items()):
-            if isinstance(member, FunctionType) or not key.startswith(("__", "_abc_", "@")):
-                self._add(f"{value.__name__}.{key}", member)
+            # Of the special entries, only methods count, and not those that Python supplies: a
+            # built-in type's, which have an `__objclass__`, and a named tuple's constructor.
+            if key.startswith(("__", "_abc_", "@")):
+                is_constructor = key == "__new__" and "_fields" in vars(value)
+                if not callable(member) or hasattr(member, "__objclass__") or is_constructor:
+                    continue
+            self._add(f"{value.__name__}.{key}", member)
         return list(getattr(value, "__bases__", ()))
 
     def _state(self, name: str, value: Any) -> list[Any]:
+        """Any other object, by what pickle would save of it."""
         kind, pd, sparse = type(value), sys.modules.get("pandas"), sys.modules.get("scipy.sparse")
         # Tables and arrays count by their entries, whatever their layout in memory.
         if kind is np.ndarray or isinstance(value, np.generic):
@@ -176,11 +180,9 @@ class Fingerprint:
         reducer = copyreg.dispatch_table.get(kind)
         recipe = reducer(value) if reducer else value.__reduce_ex__(4)
         if isinstance(recipe, str):  # pickle saves only its name, as of np.exp or a cached function
-            if hasattr(value, "__wrapped__"):
-                return [value.__wrapped__]
-            return [pickle.dumps(value, 4)]
+            return [value.__wrapped__ if hasattr(value, "__wrapped__") else pickle.dumps(value, 4)]
         parts: list[Any] = [list(part) if isinstance(part, Iterator) else part for part in recipe]
-        if len(parts) > 2 and type(parts[2]) is dict and not _is_public(kind):
+        if len(parts) > 2 and type(parts[2]) is dict and not _is_library(kind):
             for key, member in parts.pop(2).items():  # the attributes of an object of the user's
                 if not isinstance(getattr(kind, key, None), cached_property):
                     self._add(f"{name}.{key}", member)
@@ -192,11 +194,10 @@ def _instructions(code: CodeType) -> list[Any]:
     bytecode = dis.Bytecode(code)
     steps = [step for step in bytecode if step.opname not in FILLERS]
     offsets = [step.offset for step in steps]
-    arguments = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    found: list[Any] = [arguments]
+    found: list[Any] = [code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]]
     for step in steps:
         argument = step.argval
-        if step.opcode in dis.hasjrel:
+        if step.opcode in dis.hasjrel:  # a jump's target, counted without the fillers
             argument = bisect_left(offsets, argument)
         elif step.opcode in dis.hasconst:
             argument = code.co_consts[step.arg or 0]
@@ -248,18 +249,16 @@ def _is_plain(value: Any) -> bool:
         return type(value) is str and not os.path.isabs(value)
     if type(value) in PLAIN or isinstance(value, np.ndarray | np.number):
         return True
-    is_settings = isinstance(value, SimpleNamespace) or not _is_public(type(value))
+    is_settings = isinstance(value, SimpleNamespace) or not _is_library(type(value))
     return is_settings and bool(state := getattr(value, "__dict__", None)) and _is_plain(state)
 
 
-def _is_public(value: Any) -> bool:
+def _is_library(value: Any) -> bool:
     """Whether an installed package defines this function or class once and for all."""
     module = sys.modules.get(value.__module__)
     if module is None or _is_own(vars(module)):
         return False
-    if isinstance(value, type) and not any(
-        isinstance(m, FunctionType) for m in vars(value).values()
-    ):
+    if isinstance(value, type) and FunctionType not in map(type, vars(value).values()):
         return True  # compiled, and perhaps not to be found under its name
     found: Any = module
     for name in value.__qualname__.split("."):
@@ -272,16 +271,11 @@ def _is_own(module: dict[str, Any]) -> bool:
     top, spec = module.get("__name__", "__main__").partition(".")[0], module.get("__spec__")
     if top in ("__main__", "surrogate_lab"):
         return top == "__main__"
-    folders = getattr(spec, "submodule_search_locations", None) or [None]
-    file = module.get("__file__") or getattr(spec, "origin", None) or next(iter(folders))
-    if file in (None, "built-in", "frozen"):
-        return file is None and top not in sys.stdlib_module_names and not _is_package(top)
-    return not _is_installed(file, top)
-
-
-def _is_package(top: str) -> bool:
-    file = getattr(sys.modules.get(top), "__file__", None)
-    return file is not None and _is_installed(file, top)
+    # Where it lives: its file, its folder, or for a compiled part of a package, the package's file.
+    places = [module.get("__file__"), spec.origin if spec and spec.has_location else None]
+    places += getattr(spec, "submodule_search_locations", None) or []
+    file = next(filter(None, places), getattr(sys.modules.get(top), "__file__", None))
+    return not _is_installed(file, top) if file else top not in sys.stdlib_module_names
 
 
 @cache
