@@ -57,7 +57,8 @@ def test_failures_are_recorded_and_a_second_call_runs_nothing(tmp_path, capsys):
     assert not calls and log.read_text().startswith("a,b,sum,'-root,error,simulator\n")
 
 
-def test_a_log_cut_at_any_byte_goes_on_with_the_missing_rows(tmp_path):
+def test_a_log_cut_at_any_byte_goes_on_with_the_missing_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda file: None)  # no cut needs to wait for the disk
     log = tmp_path / "runs.csv"
     runs, whole = run_simulator(simulator, X, log, version="1"), log.read_bytes()
     for end in range(whole.index(b"\n") + 1, len(whole), 3):

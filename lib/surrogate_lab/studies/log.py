@@ -62,6 +62,7 @@ class Log:
 
     @property
     def _columns(self) -> list[Any]:
+        """A column of notes goes by its number, since its name may be empty or taken."""
         return [*self.inputs, *self.outputs, *RESERVED, *range(len(self._notes))]
 
     def _read(self, data: bytes, label: str) -> None:
@@ -90,10 +91,12 @@ class Log:
         is_open = not text.endswith(("\n", "\r")) or text.count('"') % 2 == 1
         if is_open and lines:  # a kill cut the last line, or a spreadsheet left off its line end
             last = lines[-1][1]
+            # A whole line has every cell, and the whole of the label that the other lines have.
             label = "".join(lines[0][1][end - 1 : end]) if len(lines) > 1 else _label(label)
             is_cut = len(last) < len(first) or (
                 last[end - 1] != label and label.startswith(last[end - 1])
             )
+            # A stray quotation mark swallows the lines below it. That is damage, and not a cut.
             holds_others = re.search(rf"{delimiter}{re.escape(label)}[{delimiter}\r\n]", last[-1])
             if is_cut and not holds_others:
                 lines.pop()

@@ -53,7 +53,7 @@ def run(f: Callable[..., Any], point: Row, stderr: Path | None = None) -> Row:
 def reason(message: str, stderr: str) -> str:
     """One line: the start of the message, and the end of stderr, where programs give the cause."""
     message, stderr = " ".join(message.split()), " ".join(stderr.split())[-REASON_LENGTH:]
-    if message[: 2 * REASON_LENGTH].endswith(stderr):
+    if message[: 2 * REASON_LENGTH].endswith(stderr):  # stderr is empty, or already quoted
         return message[: 2 * REASON_LENGTH]
     return f"{message[:REASON_LENGTH]} | stderr: {stderr}"
 
@@ -108,7 +108,7 @@ def _captured(source: Any, stderr: Path | None) -> str:
 @contextmanager
 def _diverted(path: Path) -> Iterator[None]:
     """Collect what programs and compiled code write to stderr, and pass it on afterwards."""
-    original = _real_stderr()
+    original = _real_stderr()  # below, 2 is the file descriptor to which they write
     is_shared = sys.stderr is sys.__stderr__  # Python's warnings and progress bars stay in view
     with path.open("wb") as file, redirect_stderr(original if is_shared else sys.stderr):
         saved = os.dup(2)

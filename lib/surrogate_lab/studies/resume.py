@@ -44,13 +44,17 @@ class Record:
     def matches(self, now: Fingerprint) -> bool:
         return now.label == self.label or now.parts in self.known
 
+    def changes(self, now: Fingerprint) -> list[str]:
+        """The parts in which the simulator differs from the nearest of its known states."""
+        return min(map(now.changes, self.known), key=len, default=[])
+
     def objection(self, now: Fingerprint) -> str:
         """Why the runs may not be those of the simulator as it is now, or ""."""
         if self.matches(now):
             unknown = _listed(now.unknown)
-            return unknown and f"there is no way to tell whether {unknown} has changed"
+            return f"there is no way to tell whether {unknown} has changed" if unknown else ""
         if self.known:
-            return f"{_listed(min(map(now.changes, self.known), key=len))} has changed"
+            return f"{_listed(self.changes(now))} has changed"
         if self.label.startswith(AUTOMATIC):
             return "the log is from an earlier release, or has lost its .json file"
         return f"its runs carry the version {self.label}, and this call names none"
@@ -65,35 +69,33 @@ def file_in(folder: Path, inputs: list[str], now: Fingerprint, version: str | No
 
     if version is not None:
         return named(version)
-    others = []
+    others: dict[Record, int] = {}  # the other simulators' logs, each with its number of runs
     for path in sorted(folder.glob("runs-*.csv"), key=_last_used, reverse=True):
         with suppress(OtherColumns):
             rows = Log(path, inputs).rows
             if rows and path == named(rows[0]["simulator"]):
                 if (record := Record(path, rows[0]["simulator"])).matches(now):
                     return path
-                others.append((record, len(rows)))
-    if unsure := [(r, n) for r, n in others if r.label.startswith(AUTOMATIC) and not r.known]:
-        choices = " or ".join(f"version={record.label!r} ({n} runs)" for record, n in unsure)
+                others[record] = len(rows)
+    if unsure := [r for r in others if r.label.startswith(AUTOMATIC) and not r.known]:
+        choices = " or ".join(f"version={r.label!r} ({others[r]} runs)" for r in unsure)
         raise ValueError(
-            f"{folder} may hold runs of another simulator: {unsure[0][0].objection(now)}. It was "
+            f"{folder} may hold runs of another simulator: {unsure[0].objection(now)}. It was "
             f"left as it is. To start anew, pass {_anew(folder)}. If the simulator gives the same "
             f"results as then, keep the runs with {choices}."
         )
     if others:
-        record, n = min(
-            others, key=lambda o: min(map(len, map(now.changes, o[0].known)), default=math.inf)
-        )
+        record = min(others, key=lambda other: len(other.changes(now)) or math.inf)
         warnings.warn(
-            f"Starting a new log in {folder}. The {n} runs there are of another simulator: "
-            f"{record.objection(now)}. If that cannot affect any result, interrupt, and pass "
-            f"version={record.label!r} to keep them.",
+            f"Starting a new log in {folder}. The {others[record]} runs there are of another "
+            f"simulator: {record.objection(now)}. If that cannot affect any result, interrupt, and "
+            f"pass version={record.label!r} to keep them.",
             stacklevel=4,
         )
     return named(now.label)
 
 
-def vouch(
+def check_simulator(
     log: Log, now: Fingerprint, version: str | None, arguments: set[str], in_folder: bool
 ) -> Record:
     """The log's record, once it is sure that the runs in it are this simulator's."""
@@ -121,31 +123,36 @@ def vouch(
     return record
 
 
-def recall(log: Log, points: list[Row], seeds: list[int], any_design: bool) -> dict[int, Row]:
+def logged(log: Log, points: list[Row], seeds: list[int], any_design: bool) -> dict[int, Row]:
     """The logged result for each position in `points` that has one. A replicate needs its own."""
     readers = {name: _reader([point[name] for point in points]) for name in log.inputs}
-    positions, lines = defaultdict(list), defaultdict(list)
+
+    def point_of(row: Row, roughly: bool = False) -> tuple[Any, ...]:
+        return tuple(read(str(row[name]), roughly) for name, read in readers.items())
+
+    positions, lines = defaultdict(list), defaultdict(list)  # of X and of the log, for each point
     for i, point in enumerate(points):
-        positions[tuple(readers[name](str(point[name])) for name in log.inputs)].append(i)
+        positions[point_of(point)].append(i)
     for row in log.rows:
         # A line with neither outputs nor a reason is a failed run whose reason was erased.
         if row["error"] or any(name in row for name in log.outputs if name != "seed" or not seeds):
-            lines[tuple(readers[name](row[name]) for name in log.inputs)].append(row)
+            lines[point_of(row)].append(row)
 
-    strays, missing = lines.keys() - positions.keys(), positions.keys() - lines.keys()
-    for row in (lines[key][0] for key in strays):
-        if tuple(readers[name](row[name], roughly=True) for name in log.inputs) in missing:
+    extra, missing = lines.keys() - positions.keys(), positions.keys() - lines.keys()
+    for row in (lines[key][0] for key in extra):
+        if point_of(row, roughly=True) in missing:
             raise log.refuse(
                 f"has inputs that were rounded, such as { ({n: row[n] for n in log.inputs}) }",
                 "Save it with 15 digits, or take X from the log itself, or delete those lines.",
             )
-    if strays and missing and not any_design:
-        example = {name: lines[min(strays, key=str)][0][name] for name in log.inputs}
+    if extra and missing and not any_design:
+        example = {name: lines[min(extra, key=str)][0][name] for name in log.inputs}
         raise log.refuse(
-            f"belongs to other inputs: X lacks {len(strays)} of its points, such as {example}",
+            f"belongs to other inputs: X lacks {len(extra)} of its points, such as {example}",
             f"To add runs, pass the earlier rows too. To start anew, pass {_anew(log.path)}.",
         )
 
+    # Of a point's replicates, each takes the line with its seed, and the rest go in order.
     found: dict[int, Row] = {}
     for key, free in positions.items():
         by_seed, others = {seeds[i]: i for i in free if seeds}, []
@@ -155,9 +162,9 @@ def recall(log: Log, points: list[Row], seeds: list[int], any_design: bool) -> d
             else:
                 others.append(row)
         found.update(zip([i for i in free if i not in found], others, strict=False))
-    if strays and len(found) < len(points) and not any_design:
+    if extra and len(found) < len(points) and not any_design:
         warnings.warn(
-            f"{log.path} has {len(strays)} points that X lacks, and lacks replicates that X has. "
+            f"{log.path} has {len(extra)} points that X lacks, and lacks replicates that X has. "
             "These will be run. Were its inputs edited?",
             stacklevel=4,
         )
@@ -180,6 +187,7 @@ def _reader(values: list[Any]) -> Callable[..., Any]:
             nearest = min(numbers[max(at - 1, 0) : at + 1], key=lambda value: abs(value - x))
             if isinstance(nearest, int):
                 return nearest if Decimal(cell) == nearest else (cell,)
+            # A cell with fewer than 15 digits may be off by half a unit of its last one.
             is_short = roughly and ROUNDED <= len(digits) < 15
             slack = 10.0 ** int(exponent) / 2 if is_short else 0
             if math.isclose(x, nearest, rel_tol=SAME, abs_tol=slack):

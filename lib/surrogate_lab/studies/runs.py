@@ -59,46 +59,47 @@ def run_simulator(
     arguments, needs_seed, mismatch = _check_arguments(f, names)
     points = X.to_dict("records")
     seeds = _seeds(points) if needs_seed else []
-    book, results = None, dict[int, Row]()
+    file, results = None, dict[int, Row]()
 
     with ExitStack() as stack:
         if log is not None:
-            book, label, results = _resume(f, log, version, points, seeds, names, arguments, stack)
-            if verbose and not book.rows:
-                print(f"Starting the log {book.path}", file=sys.stderr)
+            file, label, results = _resume(f, log, version, names, points, seeds, arguments, stack)
+            if verbose and not file.rows:
+                print(f"Starting the log {file.path}", file=sys.stderr)
         added = [{"seed": seed} for seed in seeds] or [{}] * len(X)
         results = {i: added[i] | result for i, result in results.items()}
         todo = {i: points[i] | added[i] for i in range(len(X)) if i not in results}
         # Replicates with no seed fill their rows in the order of the log, as on a second call.
-        twins = defaultdict[str, deque[int]](deque)
+        replicates = defaultdict[str, deque[int]](deque)
         for i, point in todo.items():
-            twins[repr(point)].append(i)
+            replicates[repr(point)].append(i)
         failed = sum(bool(result["error"]) for result in results.values())
         bar = tqdm(total=len(X), initial=len(results), unit="run", disable=not verbose)
         stack.enter_context(bar)
-        finished = stack.enter_context(closing(_run_all(f, todo, n_jobs, timeout, book)))
+        finished = stack.enter_context(closing(_run_all(f, todo, n_jobs, timeout, file)))
         try:
             for i, result in finished:
                 if mismatch and re.match("TypeError: .* argument", result["error"]):
                     raise ValueError(mismatch)
-                mismatch = ""
-                i = twins[repr(todo[i])].popleft()
+                mismatch = ""  # the first run has accepted the names
+                i = replicates[repr(todo[i])].popleft()
                 results[i] = added[i] | result
-                if book is not None:
-                    book.add(points[i] | results[i] | {"simulator": label})
-                if failed := failed + bool(result["error"]):
+                if file is not None:
+                    file.add(points[i] | results[i] | {"simulator": label})
+                failed += bool(result["error"])
+                if failed:
                     bar.set_postfix(failed=failed, refresh=False)
                 bar.update()
         except BaseException as stop:
             if results:
-                stop.runs = _table(X, results, book, needs_seed)  # type: ignore[attr-defined]
+                stop.runs = _table(X, results, file, needs_seed)  # type: ignore[attr-defined]
                 stop.add_note(f"The {len(results)} finished runs are in this exception's `runs`.")
             raise
 
-    table = _table(X, results, book, needs_seed)
+    table = _table(X, results, file, needs_seed)
     if failed == len(X) > 0:
         ((cause, count),) = Counter(table["error"]).most_common(1)
-        retry = "" if book is None else f" To run them again, delete their lines in {book.path}."
+        retry = "" if file is None else f" To run them again, delete their lines in {file.path}."
         message = f"All {failed} runs failed, {count} of them with: {cause}.{retry}"
         warnings.warn(message, RuntimeWarning, stacklevel=2)
     if "y" in names and "y_out" in table:
@@ -141,11 +142,11 @@ def _seeds(points: list[Row]) -> list[int]:
 
     So it does not depend on the order of the rows. It has 31 bits, which every language accepts.
     """
-    seeds, repeats = dict[int, None](), Counter[str]()
-    for point in points:
+    seeds, repeats = dict[int, None](), Counter[str]()  # the dict is a set that keeps its order
+    for i, point in enumerate(points):
         cells = {n: float(x) if isinstance(x, Real) else str(x) for n, x in point.items()}
-        key, count = json.dumps(cells, sort_keys=True), len(seeds)
-        while len(seeds) == count:  # until it is a new one
+        key = json.dumps(cells, sort_keys=True)
+        while len(seeds) == i:  # try again if another run has this seed
             repeats[key] += 1
             digest = hashlib.sha256(f"{key} {repeats[key]}".encode()).digest()
             seeds[int.from_bytes(digest[:4]) >> 1] = None
@@ -156,9 +157,9 @@ def _resume(
     f: Callable[..., Any],
     log: str | os.PathLike[str],
     version: str | None,
+    names: list[str],
     points: list[Row],
     seeds: list[int],
-    names: list[str],
     arguments: set[str],
     stack: ExitStack,
 ) -> tuple[Log, str, dict[int, Row]]:
@@ -174,15 +175,15 @@ def _resume(
         stack.enter_context(FileLock(f"{path}.lock", timeout=0))
     except Timeout:
         raise ValueError(f"Another process is writing to {path}: wait for it to end.") from None
-    book = Log(path, names, version or now.label)
-    record = resume.vouch(book, now, version, arguments, is_folder)
-    results = resume.recall(book, points, seeds, any_design=is_folder)
+    file = Log(path, names, version or now.label)
+    record = resume.check_simulator(file, now, version, arguments, is_folder)
+    results = resume.logged(file, points, seeds, any_design=is_folder)
     record.save(now)
     if len(results) < len(points):
-        book.rewrite()  # so that a log that cannot be written fails before any run
+        file.rewrite()  # so that a log that cannot be written fails before any run
         # What its own runs do to a simulator, such as counting calls, does not make it another.
         stack.callback(lambda: record.save(Fingerprint(f)))
-    return book, record.label, results
+    return file, record.label, results
 
 
 def _run_all(
@@ -190,7 +191,7 @@ def _run_all(
     todo: dict[int, Row],
     n_jobs: int,
     timeout: float | None,
-    book: Log | None,
+    file: Log | None,
 ) -> Generator[tuple[int, Row], None, None]:
     """Each position with its result. Runs stay in this process unless they must leave it."""
     if not todo:
@@ -200,16 +201,19 @@ def _run_all(
         return
     with TemporaryDirectory(prefix="surrogate-lab-", ignore_cleanup_errors=True) as scratch:
         stderr = Path(scratch, "stderr")
-        if book is None:
+        if file is None:
             yield from ((i, run(f, point, stderr)) for i, point in todo.items())
         else:
-            yield from _run_here(f, todo, stderr, Path(f"{book.path}.running"))
+            yield from _run_here(f, todo, stderr, Path(f"{file.path}.running"))
 
 
 def _run_here(
     f: Callable[..., Any], todo: dict[int, Row], stderr: Path, note: Path
 ) -> Iterator[tuple[int, Row]]:
-    """`note` names the run in progress. It stays behind only if this process dies."""
+    """The file `note` names the run in progress, and stays behind only if this process dies.
+
+    After such a death, the runs go to a worker. If f cannot be sent there, they stay here.
+    """
     label, fatal, deaths, code = Fingerprint(f).label, None, 0, None
     with suppress(OSError, ValueError, KeyError):
         last = json.loads(note.read_bytes())
@@ -237,11 +241,12 @@ def _run_here(
 
 
 def _table(
-    X: pd.DataFrame, results: dict[int, Row], book: Log | None, has_seed: bool
+    X: pd.DataFrame, results: dict[int, Row], file: Log | None, has_seed: bool
 ) -> pd.DataFrame:
+    """The rows of X that have a result, with their seed, their outputs and "error"."""
     done = sorted(results)
     found = pd.DataFrame([results[i] for i in done], columns=None if done else ["error"])
-    order = found.columns if book is None else book.outputs
+    order = found.columns if file is None else file.outputs
     added = ["seed"] if has_seed and done else []
     outputs = [name for name in order if name in found and name not in ["error", *added]]
     if not outputs:

@@ -123,9 +123,10 @@ def _on_dask(
 
 
 def _task(token: str, code: bytes, timeout: float | None, i: int, point: Row) -> tuple[int, Row]:
+    """One run for joblib or Dask: here if this is the caller's process, or else in a new worker."""
     if token in _HERE:
         return i, run(_HERE[token], point)
-    multiprocessing.current_process().daemon = False  # as Dask's workers are, who may start none
+    multiprocessing.current_process().daemon = False  # a daemon, as in Dask, may start no process
     with closing(Worker(code, {})) as worker:
         return i, worker.run(point, timeout)
 
@@ -162,11 +163,10 @@ class Worker:
         try:
             return dict(future.result())
         except BrokenProcessPool as error:
-            code = "".join(re.findall(r"exit codes of the workers are \{(.*?)\}", str(error)))
+            cause = "".join(re.findall(r"exit codes of the workers are \{(.*?)\}", str(error)))
             if not started.exists():
-                raise RuntimeError(f"A process died as it loaded the simulator: {code}") from error
-            self.pid = int(started.read_text())
-            return self._fail(f"the run crashed its process: {code or 'unknown exit code'}")
+                raise RuntimeError(f"A process died as it loaded the simulator: {cause}") from error
+            return self._fail(f"the run crashed its process: {cause or 'unknown exit code'}")
 
     def close(self) -> None:
         with self.lock:
@@ -212,6 +212,7 @@ def _kill_family(tag: str, worker: int | None) -> None:
 
 
 def _serve(folder: Path, point: bytes) -> Row:
+    """One run. The file "started" gives the caller this process's id, and starts the clock."""
     f = _load(folder)
     (folder / "starting").write_text(str(os.getpid()))
     os.replace(folder / "starting", folder / "started")
