@@ -166,6 +166,15 @@ def test_a_section_that_runs_again_leaves_only_the_latest_results(course, open_l
     assert "left out" not in report_after(("Design", "aim 9"))
 
 
+def test_a_false_quiet_claim_leaves_the_report_once_it_compares_nothing(open_lesson):
+    lesson = open_lesson(data="t.csv")
+    lesson.interactive = True
+    lesson.claim("It is small.", [2], "<", 1, quiet=True)
+    lesson.claim("It is small.", [], "<", 1, quiet=True)
+    lesson.finish()
+    assert "It is small" not in (lesson.folder / "report.html").read_text()
+
+
 def test_band_takes_a_method_of_ones_own():
     ax = mpl.figure.Figure().subplots()
     for method, look in [("mine", {}), ("yours", {}), ("hers", {"color": "red"}), ("tree", {})]:

@@ -1,7 +1,6 @@
 """Turns a request into jobs: which notebook, with which parameters, publishing where."""
 
 import ast
-import json
 import pickle
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from course_runner.stamps import Stamp, file_hash
 from surrogate_lab.course import provenance
 from surrogate_lab.course.layout import Layout
 from surrogate_lab.course.parameters import BLANK, READING, assignments, chosen
+from surrogate_lab.course.source import has_tag, saved_notebook
 
 # Seconds that one cell may take. A user's own table takes as long as it needs.
 CELL_TIMEOUTS = {"smoke": 120, "teaching": 300, "production": 1800}
@@ -79,9 +79,8 @@ class Request:
 def declared_parameters(notebook: Path) -> dict[str, ast.expr]:
     """The names that the parameters cell sets, with their values."""
     try:
-        cells = json.loads(notebook.read_bytes())["cells"]
-        tagged = (cell for cell in cells if "parameters" in cell["metadata"].get("tags", []))
-        return dict(assignments("\n".join("".join(cell["source"]) for cell in tagged)))
+        cells = saved_notebook(notebook)["cells"]
+        return dict(assignments("\n".join(c["source"] for c in cells if has_tag(c, "parameters"))))
     except (ValueError, KeyError, TypeError, SyntaxError) as error:
         remedy = f"mend this file or its parameters cell: {error}"
         if "\\" in (getattr(error, "text", "") or "") or "unicodeescape" in str(error):

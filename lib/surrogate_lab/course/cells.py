@@ -2,11 +2,10 @@
 
 import ast
 import difflib
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from surrogate_lab.course.source import has_tag, is_code, statements
+from surrogate_lab.course.source import has_tag, is_code, saved_notebook, statements
 
 
 @dataclass(frozen=True)
@@ -49,12 +48,12 @@ class CodeCell:
 def code_cells(path: Path) -> list[CodeCell]:
     """The cells that make results, from the top. Exercises and their checks make none."""
     try:
-        found = json.loads(path.read_bytes())["cells"]
+        found = saved_notebook(path)["cells"]
     except (OSError, ValueError):  # renamed, or being saved at this moment
         return []
     cells, section = [], ""
     for cell in found:
-        source = cell["source"] = "".join(cell["source"])
+        source = cell["source"]
         if cell["cell_type"] == "markdown":
             headings = [line for line in source.splitlines() if line.startswith(("## ", "### "))]
             section = headings[-1].lstrip("# ") if headings else section

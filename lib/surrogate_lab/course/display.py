@@ -69,6 +69,7 @@ def format_within(value: float, width: float, digits: int = 3) -> str:
     """
     if not (value and width > 0 and math.isfinite(value * width)):
         return format_value(float(value), digits)
+    # The powers of ten of the value and of the width say how many digits lie between them.
     size, spread = (math.floor(math.log10(abs(number))) for number in (value, width))
     needed = min(size - spread + 2, MOST_DIGITS)
     if needed <= digits:
@@ -111,7 +112,8 @@ def table(frame: pd.DataFrame, caption: str, digits: int) -> Block:
         cells = cells.rename_axis(index=None, columns=frame.index.name)
     grid = cells.to_html(index=index, border=0)
     title = f"<p><b>{escape(caption)}</b></p>" if caption else ""
-    style = "overflow-x:auto" + ";white-space:nowrap" * (frame.shape[1] > 5)
+    # A wide table scrolls sideways, where wrapping would squeeze its cells.
+    style = "overflow-x:auto;white-space:nowrap" if frame.shape[1] > 5 else "overflow-x:auto"
     html = f'<div {AS_TYPED} style="{style}">{title}{grid}</div>'
     return Block(f"{caption}\n{cells.to_string(index=index)}".strip(), html)
 

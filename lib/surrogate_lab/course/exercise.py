@@ -29,6 +29,7 @@ def close(answer: Any, expected: Any) -> bool:
     )
     if expected.ndim == 0:
         answer = answer.squeeze()
+    # An entry that should be zero may be off by the rounding error of the largest one.
     slack = 1e-9 * np.abs(expected[np.isfinite(expected)]).max(initial=1e-3)
     return answer.shape == expected.shape and np.allclose(
         answer, expected, rtol=1e-5, atol=slack, equal_nan=True
@@ -84,7 +85,13 @@ class Exercise:
         """Run `function` on every case. This never raises, so Run All goes on."""
         if hasattr(function, "__code__") and function is not self.reference:
             stopwatch.ANSWERS.add(function.__code__)
-        cases, answers = self._cases(), []
+
+        def wrong(text: str, index: int) -> Verdict:
+            cases = self._cases()
+            text += f"\nThat was test input {index + 1} of {len(cases)}:"
+            return Verdict("wrong", f"{text}\n{feedback.name_arguments(function, cases[index])}")
+
+        answers = []
         for index, arguments in enumerate(self._cases()):
             try:
                 with np.errstate(all="ignore"):
@@ -92,17 +99,16 @@ class Exercise:
             except NotImplementedError:
                 return Verdict("untouched", "Not started: write the function above, then run both.")
             except Exception as error:
-                return _wrong(feedback.failure(function, error), function, cases, index)
+                return wrong(feedback.failure(function, error), index)
             if answers[-1] is None:
-                text = "Your function gave None. Is `return` missing?"
-                return _wrong(text, function, cases, index)
+                return wrong("Your function gave None. Is `return` missing?", index)
 
         expected = self._answers(self.reference)
         matches = [_holds(self.agree, *pair) for pair in zip(answers, expected, strict=True)]
         if all(matches):
             for index, pair in enumerate(zip(answers, expected, strict=True)):
                 if advice := feedback.other_type(*pair):
-                    return _wrong(f"Not yet. {advice}", function, cases, index)
+                    return wrong(f"Not yet. {advice}", index)
             return Verdict("correct", f"Correct on all {len(answers)} test inputs.")
 
         miss, same = matches.index(False), partial(_holds, close)
@@ -112,9 +118,9 @@ class Exercise:
             given, ours = feedback.describe(answers[miss]), feedback.describe(expected[miss])
             how = f"you gave {given}. One right answer is {ours}."
         if hint := self._hint(answers):
-            return _wrong(f"Not yet. {hint}\nHere {how}", function, cases, miss)
+            return wrong(f"Not yet. {hint}\nHere {how}", miss)
         ratio = feedback.common_ratio(answers, expected, same)
-        return _wrong(f"Not yet: {how}{ratio}", function, cases, miss)
+        return wrong(f"Not yet: {how}{ratio}", miss)
 
     def use(self, function: Function) -> Function:
         """What the lesson computes with: `function` if it passes its check, or else the reference.
@@ -168,10 +174,3 @@ def _holds(agree: Callable[[Any, Any], Any], answer: Any, expected: Any) -> bool
         return bool(agree(answer, expected))
     except Exception:  # an answer of another type or shape is simply not a match
         return False
-
-
-def _wrong(text: str, function: Function, cases: Sequence[tuple[Any, ...]], index: int) -> Verdict:
-    arguments = feedback.name_arguments(function, cases[index])
-    return Verdict(
-        "wrong", f"{text}\nThat was test input {index + 1} of {len(cases)}:\n{arguments}"
-    )

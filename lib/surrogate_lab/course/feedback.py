@@ -19,7 +19,7 @@ LONGEST = 200  # characters of anything else
 def describe(value: Any) -> str:
     """A short value in full, and a long one by its shape and beginning."""
     if isinstance(value, tuple | list):
-        parts = ", ".join([*map(describe, value[:SHOWN]), *["…"] * (len(value) > SHOWN)])
+        parts = ", ".join(map(describe, value[:SHOWN])) + (", …" if len(value) > SHOWN else "")
         return f"({parts})" if isinstance(value, tuple) else f"[{parts}]"
     if (array := _numbers(value)) is not None and array.ndim > 0:
         if array.size > SHOWN:
@@ -93,14 +93,14 @@ def common_ratio(
             for part, ours in enumerate(zip(*expected, strict=True)):
                 if not all(map(same, theirs := [answer[part] for answer in answers], ours)):
                     ratio = common_ratio(theirs, ours, same)
-                    return ratio and f" In part {part + 1}:{ratio}"
+                    return f" In part {part + 1}:{ratio}" if ratio else ""
         return ""
     got, wanted = _entries(answers), _entries(expected)
     if got.shape != wanted.shape or not np.isfinite([got, wanted]).all():
         return ""
     if np.count_nonzero(wanted) < 2:  # any one number is a multiple of any other
         return ""
-    factor = got @ wanted / (wanted @ wanted)
+    factor = got @ wanted / (wanted @ wanted)  # by least squares
     if factor == 0 or not np.allclose(got, factor * wanted, rtol=1e-5, atol=1e-9 * abs(got).max()):
         return ""
     if np.isclose(factor, -1):
@@ -110,10 +110,8 @@ def common_ratio(
 
 def alike_in_size(answers: Sequence[Any], others: Sequence[Any]) -> bool:
     """Whether the typical entries agree within a factor of two, as two random draws would."""
-    first, second = (
-        np.nan_to_num(_entries(values), posinf=0, neginf=0) for values in (answers, others)
-    )
-    small, large = sorted(float(np.linalg.norm(entries)) for entries in (first, second))
+    both = _entries(answers), _entries(others)
+    small, large = sorted(float(np.linalg.norm(x[np.isfinite(x)])) for x in both)
     return large <= 2 * small
 
 

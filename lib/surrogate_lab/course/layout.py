@@ -1,7 +1,6 @@
 """Where a course keeps its lessons and their outputs. Lessons and the runner share this."""
 
 import hashlib
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Any
 
 from surrogate_lab.course.identity import Course, read_course
 from surrogate_lab.course.parameters import chosen
+from surrogate_lab.course.source import is_code, saved_notebook
 
 # The runner names a staging folder in this environment variable, and publishes it afterwards.
 STAGING_VARIABLE = "SURROGATE_LAB_STAGING"
@@ -64,7 +64,7 @@ class Layout:
     def slides(self, stem: str = "", notes: bool = False) -> Path:
         """The PDF of one lesson, or without a stem of the whole course."""
         name = f"slides/{stem}" if stem else "slides"
-        return self.build / f"{name}{'-notes' * notes}.pdf"
+        return self.build / (f"{name}-notes.pdf" if notes else f"{name}.pdf")
 
     @property
     def build(self) -> Path:
@@ -83,7 +83,7 @@ class Layout:
         others = {name: str(value) for name, value in chosen(settings).items()}
         data, target = others.pop("DATA", ""), others.pop("TARGET", "").strip().casefold()
         file = Path(data).expanduser().resolve() if data else Path("default")
-        key = (str(file), target, *others.items(), *filter(None, [seed]))
+        key = (str(file), target, *others.items(), *([seed] if seed else []))
         suffix = hashlib.sha256(repr(key).encode()).hexdigest()
         name = "-".join(filter(None, [file.stem, suffix[:6], copy]))
         return self.root / "reports" / name / self.mode
@@ -92,8 +92,7 @@ class Layout:
 def _lesson_opened_by(notebook: Path) -> str:
     """The name in the notebook's `Lesson(...)`, or "" if none can be read."""
     try:
-        cells = json.loads(notebook.read_bytes())["cells"]
-        code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+        code = "\n".join(c["source"] for c in saved_notebook(notebook)["cells"] if is_code(c))
     except (OSError, ValueError, KeyError, TypeError):  # running it will say what is wrong
         return ""
     found = re.search(r"""\bLesson\(\s*["'](\w+)["']""", code)

@@ -105,7 +105,7 @@ class Lesson:
         # Keyed, so that running a cell again replaces what it said before.
         self._claims: dict[str, dict[str, object]] = {}
         shell = None if self._staged else get_ipython()  # the runner stops at the first error
-        self._progress = shell and Progress.opened(shell, running_file(notebook))
+        self._progress = Progress.opened(shell, running_file(notebook)) if shell else None
 
         # Sums taken in another order round differently: one thread, however the lesson began.
         torch.set_num_threads(1)
@@ -152,10 +152,10 @@ class Lesson:
         def png(index: int) -> bytes:
             return blocks.to_png(draw(values[index]), SCREEN_DPI)
 
-        if not self.interactive:
-            display(blocks.picture(png(first), alt))
-            return
         opening = png(first)
+        if not self.interactive:
+            display(blocks.picture(opening, alt))
+            return
         view = ipywidgets.HTML(blocks.live_picture(opening, alt))
         slider = ipywidgets.SelectionSlider(
             options=[(blocks.format_value(value), index) for index, value in enumerate(values)],
@@ -193,7 +193,9 @@ class Lesson:
                 raise
             self._claims.pop(sentence, None)
             text = f"○ These settings leave nothing to compare: {sentence}"
-            if not quiet:
+            if quiet:
+                self._report.remove(f"claim {sentence}")
+            else:
                 self._show(blocks.line(text, blocks.NEUTRAL), f"claim {sentence}")
             return
         self._claims[sentence] = {"sentence": sentence, "evidence": evidence, "holds": holds}
@@ -215,9 +217,8 @@ class Lesson:
         """Show an interval, and an estimate in it, with as many digits as its width needs."""
         shown = partial(blocks.format_within, width=high - low)
         ends = f"{shown(low)} to {shown(high)}"
-        self.note(
-            f"{label}: {ends}" if estimate is None else f"{label}: {shown(estimate)} ({ends})"
-        )
+        text = ends if estimate is None else f"{shown(estimate)} ({ends})"
+        self.note(f"{label}: {text}")
 
     def listing(self, text: str) -> None:
         """Show text in a fixed-width font."""
@@ -225,7 +226,7 @@ class Lesson:
 
     def table(self, frame: pd.DataFrame, caption: str = "", digits: int = 4) -> None:
         """Show a table, with floats to `digits` significant digits, or more in an interval."""
-        self._show(blocks.table(frame, caption, digits), caption and f"table {caption}")
+        self._show(blocks.table(frame, caption, digits), f"table {caption}" if caption else "")
 
     def heading(self, text: str) -> None:
         """Start a section of the HTML report, or start it afresh. Jupyter shows nothing."""

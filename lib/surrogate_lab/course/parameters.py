@@ -38,9 +38,7 @@ def blanked(source: str) -> str:
     for name, value in reversed(found):
         if name in BLANK:
             first, last = value.lineno - 1, value.end_lineno or value.lineno
-            before, after = (
-                lines[first][: value.col_offset],
-                lines[last - 1][value.end_col_offset :],
-            )
+            before = lines[first][: value.col_offset]
+            after = lines[last - 1][value.end_col_offset :]
             lines[first:last] = [before + BLANK[name].encode() + after]
     return b"".join(lines).decode()

@@ -1,13 +1,14 @@
 """Follows the cells that a kernel runs, so that no result is built on those of another run."""
 
 import ast
+import threading
 from pathlib import Path
 from typing import Any
 
 from IPython.core.error import InputRejected
 
+from surrogate_lab.course import stopwatch
 from surrogate_lab.course.cells import CodeCell, code_cells, place_of
-from surrogate_lab.course.stopwatch import Stopwatch
 
 SETTINGS = ("SEED", "RUN_MODE")
 UNFINISHED = "has not finished: it was interrupted, or it failed"
@@ -33,11 +34,11 @@ class Progress:
         self._opener = ""  # the key of the cell that opens the lesson
         self._just_opened = False
         self._sources: dict[str, str] = {}  # of each cell, as it last ran
-        self._owed: dict[str, str] = {}  # the cells that must run again, each with the reason
+        self._must_rerun: dict[str, str] = {}  # the reason for each such cell
         self._before_edit: set[str] = set()  # cells that last ran before an edit above them
         self._running: str | None = None
         self._refusal = ""
-        self._stopwatch = Stopwatch()
+        self._cell_ended = threading.Event()
         shell.events.register("pre_run_cell", self.before)
         shell.events.register("post_run_cell", self.after)
         shell.ast_transformers.append(self)
@@ -55,7 +56,7 @@ class Progress:
         place = place_of(cells, info.cell_id, info.raw_cell)
         self._running = None if place is None else cells[place].key
         self._refusal = "" if place is None else self._obstacle(cells, place)
-        self._stopwatch.start()
+        self._cell_ended = stopwatch.start()
 
     def visit(self, code: ast.AST) -> ast.AST:
         if self._refusal:
@@ -63,34 +64,32 @@ class Progress:
         return code
 
     def after(self, result: Any) -> None:
-        self._stopwatch.stop()
+        self._cell_ended.set()
         refused, opened = self._refusal, self._just_opened
         self._refusal, self._just_opened = "", False
         if refused or result is None:  # IPython has no result for a cell that it had to cancel
             if not refused and self._running:
-                self._owed[self._running] = UNFINISHED
+                self._must_rerun[self._running] = UNFINISHED
             return
         cells, source = code_cells(self._notebook), result.info.raw_cell
-        if (place := place_of(cells, result.info.cell_id, source)) is None:
-            if not opened:
-                return
-            # The opening cell has been rewritten, and not yet saved.
+        place = place_of(cells, result.info.cell_id, source)
+        if place is None and opened:  # the opening cell has been rewritten, and not yet saved
             place = next((i for i, c in enumerate(cells) if "Lesson(" in c.source), None)
-            if place is None:
-                return
+        if place is None:
+            return
         key = cells[place].key
         below = {cell.key for cell in cells[place + 1 :]} & self._sources.keys()
         if opened:
-            self._opener, self._owed = key, dict.fromkeys(below, EARLIER)
+            self._opener, self._must_rerun = key, dict.fromkeys(below, EARLIER)
             # The cells above may have run before anyone was following.
             self._sources = {cell.key: cell.source for cell in cells[:place]} | self._sources
         elif self._sources.get(key, source) != source and _is_needed(cells, place):
             self._before_edit |= below
         self._sources[key] = source
         self._before_edit.discard(key)
-        self._owed.pop(key, None)
+        self._must_rerun.pop(key, None)
         if not result.success:
-            self._owed[key] = UNFINISHED
+            self._must_rerun[key] = UNFINISHED
 
     def out_of_date(self) -> CodeCell | None:
         """The first cell whose results precede an edit above it, the running cell aside."""
@@ -104,8 +103,8 @@ class Progress:
         for above, cell in enumerate(cells[:place]):
             if cell.key == self._opener and changed:
                 return f"{cell} has not run since {changed[0]} changed"
-            if cell.key in self._owed and _is_needed(cells, above):
-                return f"{cell} {self._owed[cell.key]}"
+            if cell.key in self._must_rerun and _is_needed(cells, above):
+                return f"{cell} {self._must_rerun[cell.key]}"
         return ""
 
 

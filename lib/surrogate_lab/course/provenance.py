@@ -6,7 +6,7 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-from surrogate_lab.course.source import course_notebook, has_tag, is_code
+from surrogate_lab.course.source import course_notebook, has_tag, is_code, saved_notebook
 
 LIBRARY = Path(__file__).parents[1]
 PACKAGES = ("matplotlib", "numpy", "pandas", "scikit-learn", "scipy", "torch")
@@ -19,14 +19,9 @@ def digest(value: object) -> str:
 
 def notebook_hash(path: Path, as_saved: bool = False) -> str:
     """A hash of what the author wrote. Tables and answers count only if `as_saved`."""
-    cells = (json.loads(path.read_bytes()) if as_saved else course_notebook(path))["cells"]
-    return digest(
-        [
-            (cell["cell_type"], cell["metadata"].get("tags", []), "".join(cell["source"]))
-            for cell in cells
-            if cell["source"]
-        ]
-    )
+    cells = (saved_notebook(path) if as_saved else course_notebook(path))["cells"]
+    written = (cell for cell in cells if cell["source"])
+    return digest([(c["cell_type"], c["metadata"].get("tags", []), c["source"]) for c in written])
 
 
 def code_hash(path: Path, stubs: bool = False) -> str:

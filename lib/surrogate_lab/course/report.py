@@ -32,6 +32,7 @@ class Report:
         self._current = self._sections[heading] = {}
         headings = list(self._sections)
         place = headings.index(heading)
+        # Sections above this one keep their state. Those below it rest on its earlier results.
         self.stale = [h for h in headings[:place] if h in self.stale] + headings[place + 1 :]
         self.summary = []
 

@@ -11,11 +11,17 @@ from surrogate_lab.course.parameters import blanked
 Cell = dict[str, Any]
 
 
-def course_notebook(path: Path) -> dict[str, Any]:
-    """The notebook without a user's table in its parameters, and without answers in its stubs."""
+def saved_notebook(path: Path) -> dict[str, Any]:
+    """The notebook as its file has it, with each cell's lines joined into one text."""
     notebook = json.loads(path.read_bytes())
     for cell in notebook["cells"]:
         cell["source"] = "".join(cell["source"])
+    return notebook
+
+
+def course_notebook(path: Path) -> dict[str, Any]:
+    """The notebook without a user's table in its parameters, and without answers in its stubs."""
+    notebook = saved_notebook(path)
     checks = "\n".join(cell["source"] for cell in notebook["cells"] if has_tag(cell, "check"))
     asked = set(re.findall(r"\.check\(\s*(\w+)\s*\)", checks))
     for cell in notebook["cells"]:

@@ -12,19 +12,14 @@ TICK = 0.5  # seconds between two looks at the running cell
 PATIENCE = 10  # looks that find an answer at work, before we speak
 
 
-class Stopwatch:
-    """Looks at the running cell from another thread, so it also sees a call that never returns."""
+def start() -> threading.Event:
+    """Watch the running cell until the returned event is set.
 
-    def __init__(self) -> None:
-        self._done = threading.Event()
-
-    def start(self) -> None:
-        self._done = threading.Event()
-        arguments = threading.get_ident(), self._done
-        threading.Thread(target=_watch, args=arguments, daemon=True).start()
-
-    def stop(self) -> None:
-        self._done.set()
+    Another thread does the looking, so it also sees a call that never returns.
+    """
+    done = threading.Event()
+    threading.Thread(target=_watch, args=(threading.get_ident(), done), daemon=True).start()
+    return done
 
 
 def _watch(thread: int, done: threading.Event) -> None:
