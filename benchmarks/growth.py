@@ -11,6 +11,7 @@ from typing import Any
 import nbformat
 import numpy as np
 import pandas as pd
+from scipy.stats import loguniform
 
 import surrogate_lab as lab
 from course_runner.scaffold import init
@@ -22,6 +23,7 @@ from .harness import Table, Target, timed
 Job = tuple[str, str, int, Callable[[int], Callable[[], object]]]
 REGRESSORS = (
     lab.ActiveGPRegressor,
+    lab.PolynomialChaosRegressor,
     lab.ActiveSubspaceRegressor,
     lab.DeepActiveSubspaceRegressor,
     lab.DifferentiableTreeRegressor,
@@ -111,6 +113,35 @@ def _studies() -> Iterator[Job]:
             yield name, "new runs", 10, partial(ask, study, options, "batch")
 
 
+def _mixed_studies() -> Iterator[Job]:
+    """On a category, whole numbers and a log-uniform input, with a constraint and failed runs."""
+
+    def ask(study: Any, what: str, size: int) -> Callable[[], object]:
+        n, levels, whole = ({"runs": 100, "levels": 3, "whole numbers": 10} | {what: size}).values()
+        metals = [f"{k} metal" for k in range(levels)]
+        inputs = {"metal": metals, "ribs": range(whole), "h": loguniform(1e-3, 1), "w": (0, 1)}
+        X = lab.space_filling(inputs, n)
+        shares = X["metal"].map(metals.index) / levels, X["ribs"] / whole, np.log10(X["h"]) / -3
+        y = response(np.column_stack([*shares, X["w"]])).astype(float)
+        works = (X["w"] < 0.85).to_numpy()
+        model = lab.ActiveGPRegressor()
+        if study is lab.validate:
+            return partial(study, model, X[works], y[works])
+        table = X.assign(y=np.where(works, y, np.nan), error=np.where(works, "", "diverged"))
+        model.fit(X[works], y[works])
+        return partial(study, model, inputs, constraints=lambda x: 1 - x.h - x.w, runs=table)
+
+    studies: list[tuple[str, Any]] = [
+        ("validate", lab.validate),
+        ("optimize", lab.optimize),
+        ("next_runs, accuracy", partial(lab.next_runs, n=10)),
+        ("next_runs, minimum", partial(lab.next_runs, n=10, goal="minimum")),
+    ]
+    for name, study in studies:
+        for what, size in ("runs", 100), ("levels", 3), ("whole numbers", 10):
+            yield f"{name}, mixed inputs", what, size, partial(ask, study, what)
+
+
 def _logs(folder: Path) -> Iterator[Job]:
     paths = (folder / f"{number}.csv" for number in itertools.count())
 
@@ -121,6 +152,16 @@ def _logs(folder: Path) -> Iterator[Job]:
             run(log=(path := next(paths)))
         return lambda: run(log=path if again else next(paths))
 
+    def curves(points: int) -> Callable[[], object]:
+        design, t = lab.space_filling({"a": (0, 1)}, 50), np.linspace(0, 1, points)
+        return lambda: lab.run_simulator(lambda a: a * t, design, next(paths), verbose=False)
+
+    def timeouts(n: int) -> Callable[[], object]:
+        design = lab.space_filling({"a": (0, 1)}, n)
+        return partial(lab.run_simulator, lambda a: a, design, verbose=False, timeout=10)
+
+    yield "run_simulator with arrays", "entries", 100, curves
+    yield "run_simulator with a timeout", "runs", 100, timeouts
     yield "run_simulator with a log", "runs", 500, partial(log, False)
     yield "run_simulator, all logged", "runs", 500, partial(log, True)
 
@@ -214,7 +255,7 @@ def tables() -> list[Table]:
             _table(
                 "Studies and logs",
                 studies,
-                itertools.chain(_studies(), _logs(Path(logs))),
+                itertools.chain(_studies(), _mixed_studies(), _logs(Path(logs))),
                 repeats=2,
             ),
             _table(

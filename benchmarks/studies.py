@@ -13,7 +13,8 @@ from scipy.stats import gmean
 import surrogate_lab as lab
 
 from .harness import Table, Target, timed
-from .studies_peers import rare_events, searches
+from .rare_events import rare_events
+from .searches import searches
 from .study_problems import FOUR_BRANCH, ISHIGAMI, LOCAL, MINIMA, SMOOTH, Case
 from .verdicts import random_problems
 

@@ -42,7 +42,7 @@ def branin(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return valley**2 + 10 * (1 - 1 / (8 * np.pi)) * np.cos(a) + 10
 
 
-def _camel(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def camel(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return (4 - 2.1 * a**2 + a**4 / 3) * a**2 + a * b + 4 * (b**2 - 1) * b**2
 
 
@@ -60,6 +60,6 @@ LOCAL = {
 MINIMA = {  # each with its least value
     "Branin": (case(branin, (-5, 10), (0, 15)), 0.397887358),
     "Forrester": (case(lambda x: (6 * x - 2) ** 2 * np.sin(12 * x - 4), UNIT), -6.020740056),
-    "six-hump camel": (case(_camel, (-2, 2), (-1, 1)), -1.031628453),
+    "six-hump camel": (case(camel, (-2, 2), (-1, 1)), -1.031628453),
     "bowl in 4": (case(lambda *x: np.log1p(sum((v - 0.3) ** 2 for v in x)), *4 * [(-1, 1)]), 0.0),
 }

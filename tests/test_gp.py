@@ -281,3 +281,14 @@ def test_a_polynomial_of_high_degree_levels_off_beyond_the_runs_and_says_so():
     assert "chaos" in model.params_["weights"] and (np.abs(mean - truth) < 3 * std).all()
     whole = PolynomialChaosRegressor().fit(X, y).predict(far)
     assert np.abs(mean).max() < np.abs(whole).max() / 100
+
+
+def test_a_warp_does_not_pass_off_a_noisy_region_as_a_wiggly_one():
+    # On these rows a process that interpolates is more probable than one with even noise.
+    rng = np.random.default_rng([3107, 8, 0])
+    X = rng.uniform(-1, 1, (2200, 3))
+    noise = np.where(X[:, 2] > 0.4, 1, 0.05)
+    y = rng.normal(X[:, 0] + X[:, 1] ** 2, noise)
+    std = GP().fit(X[:200], y[:200]).predict(X[200:], return_std=True)[1]
+    for level in 0.05, 1:
+        assert np.median(std[noise[200:] == level]) == pytest.approx(level, rel=0.4)

@@ -295,7 +295,7 @@ WIDE = np.broadcast_to(0.0, (10**7, 2001))  # 160 GB, were it ever copied
         (ActiveSubspace(), (TABLE, None, TABLE[list("bac")]), "another order"),
         (ActiveSubspace(), (TABLE, None, TABLE * np.nan), "gradients contains NaN"),
         (ActiveSubspace(), (TABLE * 0, TABLE.a), "Every row"),
-        (ActiveSubspace(), (WIDE, WIDE[:, 0]), "limit is 2000"),
+        (ActiveSubspace(), (WIDE, WIDE[:, 0]), "limit is 2,000"),
         (ActiveSubspaceRegressor(link="tree"), (TABLE, TABLE.a), "link must be one of"),
         (ActiveSubspaceRegressor(degree=0), (TABLE, TABLE.a), "degree must be"),
         (ActiveSubspaceRegressor(10, degree=10), (WIDE[:, :50], WIDE[:, 0]), "184,756 terms"),

@@ -242,7 +242,7 @@ class TestAwkwardTables:
         (Tree(sparsity=-1), (9, 2), 1, "sparsity"),
         (Tree(sigma_init=np.nan), (9, 2), 1, "sigma_init"),
         (Forest(n_estimators=10**6), (9, 2), 1, "n_estimators"),
-        (Tree(), (9, 501), 1, "501 inputs and the limit is 500"),
+        (Tree(), (9, 501), 1, "501 inputs, and the limit is 500"),
         (Tree(), (9, 2), 21, "21 outputs"),
         (Forest(depth=12), (9, 100), 1, "Lower depth"),
     ],

@@ -1,5 +1,6 @@
 """The sparse polynomial chaos as a scikit-learn estimator."""
 
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -8,6 +9,7 @@ from sklearn.utils import check_scalar
 from torch import Tensor
 
 from ..core.calibration import Calibration
+from ..core.estimator import check_limit
 from ..core.folds import JUDGES
 from ..core.predictive import Predictive
 from ..core.scores import Score, ScoreRegressor
@@ -17,6 +19,7 @@ from .expansion import sparse_fit
 MAX_INPUTS = 200
 
 
+@dataclass(eq=False, repr=False)
 class PolynomialChaosRegressor(ScoreRegressor):
     """y ≈ Σ c_α Ψ_α(x): a few products of orthogonal polynomials, chosen out of 1,500.
 
@@ -45,15 +48,9 @@ class PolynomialChaosRegressor(ScoreRegressor):
     (3, array([2.]))
     """
 
-    def __init__(
-        self,
-        degree: int | None = None,
-        random_state: int | np.random.Generator | None = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.degree = degree
-        self.random_state = random_state
-        self.verbose = verbose
+    degree: int | None = None
+    random_state: int | np.random.Generator | None = 0
+    verbose: bool = False
 
     @property
     def terms_(self) -> Any:
@@ -82,8 +79,4 @@ class PolynomialChaosRegressor(ScoreRegressor):
         super()._check(n, D, k)
         if self.degree is not None:
             check_scalar(self.degree, "degree", Integral, min_val=1, max_val=MAX_DEGREE)
-        if D > MAX_INPUTS:
-            raise ValueError(
-                f"There are {D:,} inputs, and the limit is {MAX_INPUTS}. "
-                "Reduce them with ActiveSubspace."
-            )
+        check_limit(D, MAX_INPUTS, "inputs", "Reduce them with ActiveSubspace")

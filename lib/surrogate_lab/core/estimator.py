@@ -17,7 +17,7 @@ from .folds import read_groups
 from .progress import progress
 from .repeats import is_grid, originals, sites
 from .scaling import Scaler
-from .wild import is_outlier, screen
+from .wild import outliers, screen
 
 VERSION = version("surrogate-lab")
 OTHER_VERSION = (
@@ -45,7 +45,7 @@ class Table:
     @property
     def is_rare(self) -> np.ndarray:
         """(n,): whether an output is an outlier. Those that the screen has left here are real."""
-        return np.any([is_outlier(y) for y in self.Y.T], axis=0)
+        return np.any([outliers(y) for y in self.Y.T], axis=0)
 
     def only(self, rows: np.ndarray) -> "Table":
         def renumbered(numbers: np.ndarray) -> np.ndarray:
@@ -190,6 +190,11 @@ class Estimator(BaseEstimator):
         if state.pop("_version", None) != VERSION:
             raise UnpicklingError(OTHER_VERSION)
         super().__setstate__(state)
+
+
+def check_limit(count: int, limit: int, what: str, remedy: str) -> None:
+    if count > limit:
+        raise ValueError(f"There are {count:,} {what}, and the limit is {limit:,}. {remedy}.")
 
 
 def _some(rows: list[int]) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .estimator import Table
+from .estimator import Table, check_limit
 from .folds import Folds, deal
 from .outputs import FEW_OUTPUTS, Combined, left_over, principal_components
 from .predictive import Predictive
@@ -80,8 +80,4 @@ class ScoreRegressor(Surrogate):
         return described if self.n_outputs_ > 1 else described[0]
 
     def _check(self, n: int, D: int, k: int) -> None:
-        if k > MAX_OUTPUTS:
-            raise ValueError(
-                f"There are {k:,} outputs, and the limit is {MAX_OUTPUTS:,}. "
-                "Keep fewer points of each curve."
-            )
+        check_limit(k, MAX_OUTPUTS, "outputs", "Keep fewer points of each curve")

@@ -5,9 +5,9 @@ known by its digits. An outlier is a typing error only if nothing vouches for it
 been shown to be noisy, the rest of its row is ordinary, and no similar rows share it.
 """
 
+import math
 import re
 import warnings
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -28,20 +28,16 @@ def screen(X: np.ndarray, Y: np.ndarray) -> dict[int, int]:
     columns, D = [*X.T, *Y.T], X.shape[1]
     wild = {row: j for j, column in enumerate(columns) for row in _codes(column)}
     rest = np.delete(np.arange(len(X)), list(wild))
-    found = [(j, rest[rows]) for j, column in enumerate(columns) for rows in outliers(column[rest])]
-    cells = Counter(row for _, rows in found for row in rows)
-    # Like the outliers, the pilot rows that they are compared with are a sample.
-    usual = np.random.default_rng(0).permutation(np.setdiff1d(rest, list(cells)))[:2000]
-    for j, rows in found:
-        alone = rows[[cells[row] == 1 for row in rows]]  # a slip of the hand spoils one cell
-        is_typo = len(alone) and not _cluster(Y if j < D else X, rows[:200], usual)
-        if is_typo and (not Y.size or _is_noisy(X, Y[:, max(j - D, 0)], alone[:200], usual)):
-            wild |= dict.fromkeys(alone.tolist(), j)
+    found = {j: g for j, column in enumerate(columns) if (g := outliers(column[rest])).any()}
+    cells = sum(group != 0 for group in found.values())  # a slip of the hand spoils only one
+    usual = np.random.default_rng(0).permutation(rest[cells == 0])[:2000] if found else rest
+    for j, group in found.items():
+        for number in np.unique(group[(group != 0) & (cells == 1)]):
+            rows, alone = rest[group == number], rest[(group == number) & (cells == 1)]
+            is_typo = not _cluster(Y if j < D else X, rows[:200], usual)
+            if is_typo and (not Y.size or _is_noisy(X, Y[:, max(j - D, 0)], alone[:200], usual)):
+                wild |= dict.fromkeys(alone.tolist(), j)
     return dict(sorted(wild.items()))
-
-
-def is_outlier(values: np.ndarray, level: float = CHANCE) -> np.ndarray:
-    return np.isin(np.arange(len(values)), np.concatenate([[], *outliers(values, level)]))
 
 
 def _codes(values: np.ndarray) -> Iterator[int]:
@@ -55,25 +51,23 @@ def _codes(values: np.ndarray) -> Iterator[int]:
                 yield from np.flatnonzero(values == end).tolist()
 
 
-def outliers(values: np.ndarray, level: float = CHANCE) -> Iterator[np.ndarray]:
-    """Each group of rows that lies too far out even for a Pareto tail through the next values.
+def outliers(values: np.ndarray, level: float = CHANCE) -> np.ndarray:
+    """0 for each usual value, and a number for each group too far out even for a Pareto tail.
 
     In such a tail, i times the log ratio of the i-th largest value to the next is exponential,
     with one mean for every i (Rényi). So an F test compares one ratio with the following ones.
     """
     offset = values - np.median(values[:: 1 + len(values) // 10_000])
-    size = np.abs(offset)
-    ranked = np.sort(size[size > 0])[::-1]
-    few = -(-len(ranked) // 20)
+    ranked = np.sort(np.abs(offset[offset != 0]))[::-1]
+    few = math.ceil(len(ranked) / 20)
     ratios = -np.diff(np.log(ranked[: few + max(len(ranked) // 4, 8)]))
-    spacings, ceiling = ratios * np.arange(1, len(ratios) + 1), np.inf
+    spacings, group = ratios * np.arange(1, len(ratios) + 1), np.zeros(len(values), dtype=int)
     for i in np.flatnonzero(ratios[:few] > np.log(3)) + 1 if len(ranked) > 10 else []:
         later = spacings[i : i + 50]
         chance = stats.f.sf(spacings[i - 1] / (later.mean() + 1e-300), 2, 2 * len(later))
         if chance < level / (i * (i + 1)):  # over all i, these shares add up to the level
-            is_out, ceiling = (ranked[i] < size) & (size <= ceiling), ranked[i]
-            sides = (np.flatnonzero(is_out & (side * offset > 0)) for side in (1, -1))
-            yield from filter(len, sides)
+            group += (np.abs(offset) > ranked[i]) * np.sign(offset).astype(int)
+    return group
 
 
 def _cluster(columns: np.ndarray, rows: np.ndarray, usual: np.ndarray) -> bool:

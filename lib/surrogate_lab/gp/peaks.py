@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from ..core.calibration import Forecast
-from ..core.wild import LEAST_NOISE, is_outlier
+from ..core.wild import LEAST_NOISE, outliers
 from .kernels import matern, squared_distances
 from .likelihood import climb, condition
 from .posterior import Parameters, Posterior
@@ -38,7 +38,7 @@ class PeakedKriging:
 
         Among noisy rows they must be outliers of the `whole` table, which the screen found real.
         """
-        has_outliers = is_outlier(rows.y.numpy(), level=0.02).any()
+        has_outliers = outliers(rows.y.numpy(), level=0.02).any()
         if not (has_outliers or learned.is_noisy):
             return None
         misses = condition(plain.with_noise(-3), rows).leave_one_out()[0].square()
@@ -55,7 +55,7 @@ class PeakedKriging:
             if is_exact := error < LEAST_NOISE * rows.y[usual].std():
                 break
         is_real = (
-            is_exact or not pilot.is_noisy or (has_outliers and is_outlier(whole.y.numpy()).any())
+            is_exact or not pilot.is_noisy or (has_outliers and outliers(whole.y.numpy()).any())
         )
         if misses.max().sqrt() <= APART * error or not is_real:
             return None

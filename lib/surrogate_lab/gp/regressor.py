@@ -1,5 +1,6 @@
 """The Gaussian process that learns its coordinates, as a scikit-learn estimator."""
 
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -12,7 +13,7 @@ from torch import Tensor
 
 from ..chaos.basis import MAX_DEGREE, Basis
 from ..core.calibration import Calibration
-from ..core.estimator import Table
+from ..core.estimator import Table, check_limit
 from ..core.folds import JUDGES
 from ..core.grids import Gaps
 from ..core.outputs import FEW_OUTPUTS
@@ -29,6 +30,7 @@ MAX_ROWS, MAX_INPUTS, MAX_DIRECTIONS = 5000, 200, 10
 MAX_NUMBERS = 100_000_000  # processes x rows², which keeps a fit within about 2 GB
 
 
+@dataclass(eq=False, repr=False)
 class ActiveGPRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScoreRegressor):
     """A Gaussian process whose kernel acts on z = [w(x) / ℓ, Rᵀw(x)].
 
@@ -60,17 +62,10 @@ class ActiveGPRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Score
     [5.] [ True]
     """
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        warp: bool = True,
-        random_state: int | np.random.Generator | None = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.n_components = n_components
-        self.warp = warp
-        self.random_state = random_state
-        self.verbose = verbose
+    n_components: int | None = None
+    warp: bool = True
+    random_state: int | np.random.Generator | None = 0
+    verbose: bool = False
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """The warped inputs along `components_`: (n, D) -> (n, d)."""
@@ -128,8 +123,8 @@ class ActiveGPRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Score
         calibration = Calibration.of(forecast, y[None, :JUDGES], score.recording, terms)
         # The held-out rows still helped to choose the kernel, the warps and the directions.
         calibration = calibration.scaled(1 + 15 / max(len(rows), 60), 1)
-        doubts = process, *Gaps.of(process.mean, self._anchors, self.x_scaler_.zero)
-        return Predictive(process, calibration, doubts), forecast.mixture.mean()[0]
+        gaps = Gaps.of(process.mean, self._anchors, self.x_scaler_.zero)
+        return Predictive(process, calibration, (process, *gaps)), forecast.mixture.mean()[0]
 
     def _most_components(self, n: int) -> int:
         return min(MAX_COMPONENTS, MAX_NUMBERS // n**2)
@@ -158,11 +153,5 @@ class ActiveGPRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Score
             if 0 < D < d:
                 raise ValueError(f"n_components={d} exceeds n_features={D}: ask for at most {D}.")
         most_rows = min(MAX_ROWS, int((MAX_NUMBERS / np.clip(k, 1, FEW_OUTPUTS)) ** 0.5))
-        for size, limit, what, remedy in (
-            (n, most_rows, "rows", "Use DifferentiableForestRegressor, or a sample of the rows"),
-            (D, MAX_INPUTS, "inputs", "Reduce them with ActiveSubspace"),
-        ):
-            if size > limit:
-                raise ValueError(
-                    f"There are {size:,} {what}, and the limit is {limit:,}. {remedy}."
-                )
+        check_limit(n, most_rows, "rows", "Use DifferentiableForestRegressor, or a sample of them")
+        check_limit(D, MAX_INPUTS, "inputs", "Reduce them with ActiveSubspace")

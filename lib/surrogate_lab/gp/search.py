@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ..core.predictive import jacobian
+from ..core.spread import Spread
 from ..core.warps import Warp
 from .kernels import matern, rbf
 from .likelihood import Fit, climb
@@ -72,6 +73,10 @@ def search(rows: Rows, warps: tuple[Warp, Warp], d: int | None, warp: bool) -> d
         best = best_of(best, with_other_kernel(best))
         if warp and not best.warp:
             best = best_of(best, climbed(best.posterior.parameters, True))
+
+    # 5. A warp can pass off a noisy region as a wiggly one. Then uneven noise is more probable.
+    if warp and not d and rough.posterior.is_noisy and not best.posterior.is_noisy:
+        best = best_of(best, with_uneven_noise(rough, rows))
     return {"learned": best} | {name: fit for name, fit in others.items() if fit is not best}
 
 
@@ -85,6 +90,20 @@ def _warped_starts(p: Parameters, plain: Parameters, x: Tensor) -> Iterator[Para
     if p.x_warp.natural.any():
         logs = replace(plain, x_bend=p.x_warp.natural)
         yield replace(logs, log_rates=plain.log_rates - logs.warped(x).std(0).clamp(min=1e-3).log())
+
+
+def with_uneven_noise(fit: Fit, rows: Rows) -> Fit:
+    """Fit the noise to the leave-one-out errors and the process to that noise, in turn."""
+    for _ in range(3):
+        p, (error, variance) = fit.posterior.parameters, fit.posterior.leave_one_out()
+        spread = Spread.of(rows.x, error.square() / variance * p.noise_factor(rows.x))
+        if spread is None:
+            break
+        rival = climb(replace(p, spread=spread), fit.warp, rows, 6)
+        if rival.score > fit.score - 1:
+            break
+        fit = rival
+    return fit
 
 
 def best_of(*fits: Fit) -> Fit:

@@ -8,14 +8,13 @@ from torch import Tensor
 from ..chaos.basis import Basis
 from ..core.calibration import Forecast
 from ..core.folds import Folds
-from ..core.spread import Spread
 from ..core.warps import Warp
 from .candidates import ChaosKriging, Kriging
 from .likelihood import Fit, climb
 from .peaks import PeakedKriging
 from .process import Process
 from .rows import Rows
-from .search import plain_start, search
+from .search import plain_start, search, with_uneven_noise
 from .weights import Candidate, weigh
 
 SEARCH_ROWS, TUNING_ROWS = 300, 1200  # a step costs the cube of the rows
@@ -70,17 +69,3 @@ def tuned(fit: Fit, rows: Rows) -> Fit:
     if len(rows) == len(fit.posterior.z):
         return fit
     return climb(fit.posterior.parameters, fit.warp, rows[:TUNING_ROWS], 12)
-
-
-def with_uneven_noise(fit: Fit, rows: Rows) -> Fit:
-    """Fit the noise to the leave-one-out errors and the process to that noise, in turn."""
-    for _ in range(3):
-        p, (error, variance) = fit.posterior.parameters, fit.posterior.leave_one_out()
-        spread = Spread.of(rows.x, error.square() / variance * p.noise_factor(rows.x))
-        if spread is None:
-            break
-        rival = climb(replace(p, spread=spread), fit.warp, rows, 6)
-        if rival.score > fit.score - 1:
-            break
-        fit = rival
-    return fit

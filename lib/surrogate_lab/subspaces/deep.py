@@ -11,7 +11,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_scalar
 from torch import Tensor
 
-from ..core.estimator import Table
+from ..core.estimator import Table, check_limit
 from ..core.folds import JUDGES
 from ..core.scaling import Scaler
 from ..core.surrogate import Surrogate
@@ -168,11 +168,7 @@ class DeepActiveSubspaceRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMi
         if 0 < D < d:
             raise ValueError(f"n_components={d} exceeds n_features={D}: ask for at most {D}.")
         held = numbers_held(n, D, d, self.width, starts) if self.solver == "lm" else 0
-        for count, limit, what, advice in [
-            (k, MOST_OUTPUTS, "outputs", "Fit them in groups"),
-            (D, MOST_INPUTS, "inputs", "Drop some, or compress them with PCA"),
-            (n * D, MOST_CELLS, "cells in X", "Fit to a sample of the rows"),
-            (held, MOST_NUMBERS, "numbers in a step", "Lower width, n_starts or n_components"),
-        ]:
-            if count > limit:
-                raise ValueError(f"Got {count:,} {what}, and the limit is {limit:,}. {advice}.")
+        check_limit(k, MOST_OUTPUTS, "outputs", "Fit them in groups")
+        check_limit(D, MOST_INPUTS, "inputs", "Drop some, or compress them with PCA")
+        check_limit(n * D, MOST_CELLS, "cells in X", "Fit to a sample of the rows")
+        check_limit(held, MOST_NUMBERS, "numbers a step", "Lower width, n_starts or n_components")

@@ -10,7 +10,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
-from ..core.estimator import Estimator, Table
+from ..core.estimator import Estimator, Table, check_limit
 from . import spectrum
 from .gradients import CHECKED_ROWS, check_agreement, read_gradients
 from .link import RidgeFunction
@@ -89,10 +89,7 @@ class LinearReduction(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
         return spectrum.bootstrap(self.gradients_, leading, n_replicates, rng, perturb)
 
     def _check(self, n: int, D: int, k: int) -> None:
-        if D > MAX_INPUTS:
-            raise ValueError(
-                f"X has {D} inputs and the limit is {MAX_INPUTS}: screen or group them first."
-            )
+        check_limit(D, MAX_INPUTS, "inputs", "Screen or group them first")
         if self.n_components is not None:
             check_count("n_components", self.n_components, D, f" (X has n_features = {D})")
 

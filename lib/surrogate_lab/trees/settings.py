@@ -7,6 +7,7 @@ from typing import Any
 
 from sklearn.utils import check_scalar
 
+from ..core.estimator import check_limit
 from ..core.folds import FOLDS
 
 MAX_DEPTH = 12
@@ -60,13 +61,10 @@ class Settings:
     def check_size(self, inputs: int, outputs: int) -> None:
         """Refuse a model that would not fit in memory, before any is taken."""
         model = f"numbers for {self.n_estimators} tree(s) of depth {self.depth} on {inputs} inputs"
-        for count, limit, what, advice in [
-            (inputs, MAX_INPUTS, "inputs", "Select some, or reduce them with ActiveSubspace"),
-            (outputs, MAX_OUTPUTS, "outputs", "Fit them in groups"),
-            (self.numbers(inputs, outputs), MAX_NUMBERS, model, "Lower depth or n_estimators"),
-        ]:
-            if count > limit:
-                raise ValueError(f"Got {count:,} {what} and the limit is {limit:,}. {advice}.")
+        check_limit(inputs, MAX_INPUTS, "inputs", "Select some, or reduce them with ActiveSubspace")
+        check_limit(outputs, MAX_OUTPUTS, "outputs", "Fit them in groups")
+        numbers = self.numbers(inputs, outputs)
+        check_limit(numbers, MAX_NUMBERS, model, "Lower depth or n_estimators")
 
     def numbers(self, inputs: int, outputs: int) -> int:
         """The size of the solver's largest arrays: a Gram matrix and some rows for each leaf."""

@@ -1,21 +1,20 @@
-"""The runs that the studies need, beside BoTorch's searches and OpenTURNS's subset sampling."""
+"""The runs and the time that a search for a minimum needs, beside BoTorch's."""
 
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
-from scipy import stats
-from scipy.integrate import quad
+from scipy.optimize import differential_evolution
 
 import surrogate_lab as lab
 
 from .harness import Table, Target, timed
-from .study_problems import Case, branin, case
+from .study_problems import branin, camel
 
 FIRST, MOST = 10, 40  # runs of a search
 GAP = 0.01  # from the least feasible value, at which a search has arrived
@@ -27,7 +26,20 @@ class Task:
 
     f: Callable[..., list[Any]]
     inputs: dict[str, Any]
-    least: float
+
+    @cached_property
+    def least(self) -> float:
+        """The least feasible cost, from many thousands of runs."""
+
+        def penalised(x: np.ndarray) -> np.ndarray:
+            cost, *limits = self.f(*x)
+            return cost + 100 * np.clip(limits, 0, None).sum(0)
+
+        box = [(values[0], values[-1]) for values in self.inputs.values()]
+        whole = [isinstance(values, range) for values in self.inputs.values()]
+        options: dict[str, Any] = {"vectorized": True, "updating": "deferred", "polish": False}
+        search = partial(differential_evolution, penalised, box, tol=1e-6, integrality=whole)
+        return min(search(rng=seed, popsize=50, **options).fun for seed in range(3))
 
     def outputs(self, X: pd.DataFrame) -> np.ndarray:
         return np.column_stack(self.f(*X.to_numpy(float).T))
@@ -55,20 +67,45 @@ def _gears(teeth: Any, stages: Any, width: Any) -> list[Any]:
     return [(ratio - 2.5) ** 2 + 0.2 * stages + 3 * (width - 0.02 * teeth) ** 2 + 0.3 * width]
 
 
+def _mystery(a: Any, b: Any) -> list[Any]:
+    """Sasena's (2002), with its cost divided by 10."""
+    bowl = 2 + 0.01 * (b - a**2) ** 2 + (1 - a) ** 2 + 2 * (2 - b) ** 2
+    return [(bowl + 7 * np.sin(a / 2) * np.sin(0.7 * a * b)) / 10, -np.sin(a - b - np.pi / 8)]
+
+
+def _can(radius: Any, height: Any, wall: Any) -> list[Any]:
+    metal, volume = 2 * np.pi * radius * (radius + height) * wall, np.pi * radius**2 * height
+    return [metal, 1 - volume, 0.08 * radius * (1 + height / 3) / wall - 1]
+
+
+def _stock(n: Any, m: Any, q: Any) -> list[Any]:
+    return [2 / n + 0.1 * n * m**0.5 + np.exp(-m * q) + (q - 0.3 * n**0.5) ** 2]
+
+
 CONSTRAINED = {
-    "wavy boundary": Task(_two_constraints, {"a": (0, 1), "b": (0, 1)}, 0.59979),
+    "wavy boundary": Task(_two_constraints, {"a": (0, 1), "b": (0, 1)}),
     "bands": Task(
         lambda a, b: [np.cos(2 * a) * np.cos(b) + np.sin(a), np.cos(a + b) + 0.5],
         {"a": (0, 6), "b": (0, 6)},
-        -1.88875,
     ),
+    "mystery": Task(_mystery, {"a": (0, 5), "b": (0, 5)}),
+    "Branin in a disk": Task(
+        lambda a, b: [branin(a, b) / 5, (a - 2.5) ** 2 + (b - 7.5) ** 2 - 50],
+        {"a": (-5, 10), "b": (0, 15)},
+    ),
+    "camel in stripes": Task(
+        lambda a, b: [camel(a, b), np.sin(2 * a + b) + 0.3], {"a": (-2, 2), "b": (-1, 1)}
+    ),
+    "can": Task(_can, {"radius": (0.3, 1.5), "height": (0.3, 3), "wall": (0.03, 0.2)}),
 }
 MIXED = {
-    "Branin, one whole": Task(
-        lambda a, b: [branin(a, b)], {"a": range(-5, 11), "b": (0, 15)}, 0.49398
-    ),
-    "gears": Task(
-        _gears, {"teeth": range(10, 31), "stages": range(1, 6), "width": (0, 1)}, 0.55902
+    "Branin, one whole": Task(lambda a, b: [branin(a, b)], {"a": range(-5, 11), "b": (0, 15)}),
+    "gears": Task(_gears, {"teeth": range(10, 31), "stages": range(1, 6), "width": (0, 1)}),
+    "camel, one whole": Task(lambda a, b: [camel(a / 5, b)], {"a": range(-10, 11), "b": (-1, 1)}),
+    "stock": Task(_stock, {"n": range(1, 13), "m": range(1, 7), "q": (0, 2)}),
+    "waves": Task(
+        lambda k, a, b: [np.sin(k / 2 + 2 * a) + (b - a / 2) ** 2 + 0.05 * k + 0.3 * a**2],
+        {"k": range(12), "a": (-1, 1), "b": (-1, 1)},
     ),
 }
 
@@ -114,11 +151,12 @@ def _botorch(inputs: Any, X: pd.DataFrame, Y: np.ndarray, _: Any) -> pd.DataFram
     return pd.DataFrame(found.numpy(), columns=X.columns)
 
 
-def searches(seeds: Iterable[int] = range(10, 13)) -> Table:
+def searches(seeds: Iterable[int] = range(10, 15)) -> Table:
     rows, targets = list[dict[str, Any]](), []
     for kind, tasks in ("constrained", CONSTRAINED), ("mixed-integer", MIXED):
         seconds = np.zeros(2)
         for name, task in tasks.items():
+            least = task.least  # found before the clocks start
             found = np.array(
                 [[timed(partial(task.runs_needed, f, s)) for f in (_ours, _botorch)] for s in seeds]
             )
@@ -127,6 +165,7 @@ def searches(seeds: Iterable[int] = range(10, 13)) -> Table:
             rows.append(
                 {
                     "problem": name,
+                    "least cost": least,
                     "runs": ours,
                     "BoTorch's runs": theirs,
                     "time ratio": times[0] / times[1],
@@ -145,84 +184,9 @@ def searches(seeds: Iterable[int] = range(10, 13)) -> Table:
     method = (
         f"{FIRST} space-filling runs, then one at a time until a feasible run is within {GAP} of "
         f"the least cost; {MOST + 1} means never. Medians of the runs, and sums of the times, over "
-        "the seeds. The peer is `SingleTaskGP` with log expected improvement: its constrained "
-        "form, or its alternating search over whole numbers."
+        "five seeds. The first six problems have constraints, and the others whole numbers. The "
+        "peer is `SingleTaskGP` with log expected improvement: its constrained form, or its "
+        "alternating search over whole numbers. It tunes one process for each output, all in "
+        "one batch, where we compare about ten for each."
     )
     return Table("Runs for a constrained or mixed-integer minimum", method, rows, targets)
-
-
-def _curved() -> tuple[Case, float, float]:
-    def bend(b: Any) -> Any:
-        return 0.1 * b**2 + np.sin(b)
-
-    truth = quad(lambda b: stats.norm.pdf(b) * stats.norm.sf(5.6 - bend(b)), -12, 12, epsabs=0)[0]
-    return case(lambda a, b: a + bend(b), stats.norm(), stats.norm()), 5.6, truth
-
-
-def _load_over_strength() -> tuple[Case, float, float]:
-    """A product of powers of lognormal inputs is lognormal."""
-    powers, sigmas = np.array([1, 1, -1, -2, -1]), np.array([0.25, 0.05, 0.05, 0.04, 0.12])
-    level = np.exp(stats.norm.isf(1e-6) * np.linalg.norm(powers * sigmas))
-    laws = map(stats.lognorm, sigmas)
-    return case(lambda *x: np.prod(np.transpose(x) ** powers, axis=1), *laws), level, 1e-6
-
-
-def _subset_sampling(c: Case, level: float, per_level: int, seed: int) -> tuple[float, int]:
-    """OpenTURNS's estimate, and the runs that it took."""
-    import openturns as ot
-
-    def f(scores: Any) -> np.ndarray:
-        pairs = zip(c.inputs.values(), np.asarray(scores).T, strict=True)
-        return c.f(np.column_stack([law.ppf(stats.norm.cdf(z)) for law, z in pairs]))[:, None]
-
-    ot.RandomGenerator.SetSeed(seed)
-    function = ot.PythonFunction(len(c.inputs), 1, func_sample=f)
-    output = ot.CompositeRandomVector(function, ot.RandomVector(ot.Normal(len(c.inputs))))
-    sampler = ot.SubsetSampling(ot.ThresholdEvent(output, ot.Greater(), level))
-    sampler.setBlockSize(per_level // 10)
-    sampler.setMaximumOuterSampling(10)
-    sampler.run()
-    return sampler.getResult().getProbabilityEstimate(), function.getEvaluationCallsNumber()
-
-
-def rare_events(seeds: Iterable[int] = range(10, 15)) -> Table:
-    rows: list[dict[str, Any]] = []
-    problems = {"curved boundary": _curved(), "load over strength": _load_over_strength()}
-    for name, (c, level, truth) in problems.items():
-        runs, tails = 20 * len(c.inputs), []
-        for seed in seeds:
-            X = c.design(runs // 2, runs, 10, seed, goal="threshold", threshold=level)
-            tails.append(
-                timed(partial(lab.tail_probability, c.fit(X), c.inputs, level, None, 0, seed))
-            )
-        error = np.median([abs(tail.estimate / truth - 1) for _, tail in tails])
-        for per_level in 1000, 4000, 16_000:
-            estimates, calls = np.transpose(
-                [_subset_sampling(c, level, per_level, s) for s in seeds]
-            )
-            if (theirs := np.median(np.abs(estimates / truth - 1))) <= error:
-                break
-        rows.append(
-            {
-                "problem": name,
-                "runs": runs,
-                "error": error,
-                "held": sum(tail.low <= truth <= tail.high for _, tail in tails),
-                "seconds": max(seconds for seconds, _ in tails),
-                "OpenTURNS's runs": np.median(calls),
-                "its error": theirs,
-            }
-        )
-    share = max(row["runs"] / row["OpenTURNS's runs"] for row in rows)
-    seconds = max(row["seconds"] for row in rows)
-    targets = [
-        Target("a tenth of OpenTURNS's runs", f"at most {share:.2%}", share <= 0.1),
-        Target("an answer in 5 s", f"{seconds:.1f} s", seconds <= 5),
-    ]
-    method = (
-        "Probabilities near 1e-6. Half of the runs fill the space, and half come from "
-        '`goal="threshold"` in tens. Errors are relative, and medians over the seeds. Subset '
-        "sampling on the function itself grows until it is as accurate, or to 16,000 runs a level. "
-        "It assumes nothing about smoothness, which a surrogate must."
-    )
-    return Table("Runs for a rare event", method, rows, targets)
