@@ -99,3 +99,12 @@ def test_curves():
 def test_refusals_name_their_cause(model, D, cause):
     with pytest.raises(ValueError, match=cause):
         model.fit(np.zeros((9, D)), np.zeros(9))
+
+
+@pytest.mark.parametrize("n", [1000, 4000])
+def test_the_band_holds_when_only_some_folds_are_needed(n):
+    rng = np.random.default_rng(n)
+    X = rng.uniform(-1, 1, (n + 4000, 3))
+    y = rng.normal(np.abs(X[:, 0]) + X[:, 1] * X[:, 2], 0.05)
+    low, high = Chaos().fit(X[:n], y[:n]).predict_quantile(X[n:], [0.025, 0.975]).T
+    assert np.mean((low <= y[n:]) & (y[n:] <= high)) == pytest.approx(0.95, abs=0.025)

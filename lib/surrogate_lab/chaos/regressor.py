@@ -1,6 +1,7 @@
 """The sparse polynomial chaos as a scikit-learn estimator."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -10,7 +11,7 @@ from torch import Tensor
 
 from ..core.calibration import Calibration
 from ..core.estimator import check_limit
-from ..core.folds import JUDGES
+from ..core.folds import ENOUGH_ROWS, FOLDS
 from ..core.predictive import Predictive
 from ..core.scores import Score, ScoreRegressor
 from .basis import MAX_DEGREE, Basis
@@ -66,14 +67,16 @@ class PolynomialChaosRegressor(ScoreRegressor):
 
     def _fit_score(self, score: Score) -> tuple[Predictive, Tensor]:
         x, y, folds = score.x, score.y, score.folds
+        if score.group is None:  # the band for a new group needs every group held out
+            folds = replace(folds, used=math.ceil(FOLDS * ENOUGH_ROWS / len(y)))
         bases = Basis.choices(x[:10_000], self.x_scaler_, self.degree or MAX_DEGREE)
         fit = sparse_fit(bases, x, y)
         forecast = folds.held_out(
             lambda old, new: sparse_fit(bases, x[old], y[old]).forecast(x[new])
         )
-        calibration = Calibration.of(forecast, y[None, :JUDGES], score.recording)
+        calibration = Calibration.of(forecast, y[None, folds.judges], score.recording)
         predictive = Predictive(fit, calibration).with_support(self._anchors, self.x_scaler_)
-        return predictive, forecast.mixture.mean()[0]
+        return predictive, y[folds.judges] - forecast.mixture.mean()[0]
 
     def _check(self, n: int, D: int, k: int) -> None:
         super()._check(n, D, k)

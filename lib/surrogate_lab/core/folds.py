@@ -14,7 +14,8 @@ from .mixture import Mixture
 from .progress import steps
 
 FOLDS = 5
-JUDGES = 2000  # held-out rows that are enough to set the error bars
+JUDGES = 2000  # at most so many held-out rows set the error bars
+ENOUGH_ROWS = 600  # where each further fold costs a whole fit, so many will do
 FEWEST_GROUPS = 4
 
 
@@ -27,7 +28,13 @@ def deal(family: np.ndarray, rng: np.random.Generator, folds: int = FOLDS) -> np
 class Folds:
     """Cross-validation on shuffled rows."""
 
-    fold: np.ndarray  # (n,)
+    fold: np.ndarray  # (n,): numbers from 0
+    used: int = FOLDS  # how many of the folds set the error bars
+
+    @property
+    def judges(self) -> np.ndarray:
+        """The positions of the rows that do so."""
+        return np.flatnonzero(self.fold < self.used)[:JUDGES]
 
     def training(self) -> list[Tensor]:
         """For each fold, which rows (n,) are left to train on. Of one family, all of them."""
@@ -35,12 +42,12 @@ class Folds:
         return [torch.from_numpy(mask if mask.any() else ~mask) for mask in masks]
 
     def held_out(self, refit: Callable[[Tensor, np.ndarray], Forecast]) -> Forecast:
-        """The forecasts at the first rows, each by a `refit(trains, new)` without its fold."""
-        fold = np.unique(self.fold, return_inverse=True)[1][:JUDGES]
-        training, judged = self.training(), np.unique(fold)
+        """The forecasts at the `judges`, each by a `refit(trains, new)` without its fold."""
+        fold, training = self.fold[self.judges], self.training()
+        left_out = np.unique(fold)
         found = [
-            refit(training[judged[i]], np.flatnonzero(fold == judged[i]))
-            for i in steps(len(judged), "folds")
+            refit(training[left_out[i]], self.judges[fold == left_out[i]])
+            for i in steps(len(left_out), "folds")
         ]
         place = torch.from_numpy(fold.argsort(stable=True).argsort())
 

@@ -36,7 +36,7 @@ class ScoreRegressor(Surrogate):
     """A subclass supplies `_fit_score`."""
 
     def _fit_score(self, score: Score) -> tuple[Predictive, Tensor]:
-        """The model of one score, and its held-out predictions at the first rows."""
+        """The model of one score, and its errors on some held-out rows."""
         raise NotImplementedError
 
     def _most_components(self, n: int) -> int:
@@ -68,7 +68,7 @@ class ScoreRegressor(Surrogate):
                 fits.append(
                     self._fit_score(Score(x, y, np.zeros(1), Recording.none(1), folds, group))
                 )
-                if (y[: len(fits[-1][1])] - fits[-1][1]).square().mean() > USELESS:
+                if fits[-1][1].square().mean() > USELESS:
                     break
             basis, rest = (basis * spread)[:, : len(fits)], left_over(Y.T, len(fits), folds)
         self._scores = tuple(predictive for predictive, _ in fits)

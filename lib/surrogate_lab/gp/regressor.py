@@ -14,7 +14,6 @@ from torch import Tensor
 from ..chaos.basis import MAX_DEGREE, Basis
 from ..core.calibration import Calibration
 from ..core.estimator import Table, check_limit
-from ..core.folds import JUDGES
 from ..core.grids import Gaps
 from ..core.outputs import FEW_OUTPUTS
 from ..core.predictive import Predictive
@@ -113,18 +112,18 @@ class ActiveGPRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Score
         warps = x_warp, y_warp.fixed() if score.recording.is_bounded else y_warp
         if self._is_recipe:
             fit = tuned(search(search_rows(rows), warps, 0, False)["learned"], rows)
-            return Predictive(Process([Kriging(fit, y).given(rows)], {"learned": 1.0})), y
+            return Predictive(Process([Kriging(fit, y).given(rows)], {"learned": 1.0})), 0 * y
         bases = Basis.choices(x, self.x_scaler_, MAX_DEGREE)
         candidates = find_candidates(rows, warps, bases, self.n_components, self.warp)
         process, forecast = solve(candidates, rows, score.folds)
 
-        spread = process.lead.parameters.spread
+        spread, held = process.lead.parameters.spread, y[score.folds.judges]
         terms = len(spread.terms) if spread else 0
-        calibration = Calibration.of(forecast, y[None, :JUDGES], score.recording, terms)
+        calibration = Calibration.of(forecast, held[None], score.recording, terms)
         # The held-out rows still helped to choose the kernel, the warps and the directions.
         calibration = calibration.scaled(1 + 15 / max(len(rows), 60), 1)
         gaps = Gaps.of(process.mean, self._anchors, self.x_scaler_.zero)
-        return Predictive(process, calibration, (process, *gaps)), forecast.mixture.mean()[0]
+        return Predictive(process, calibration, (process, *gaps)), held - forecast.mixture.mean()[0]
 
     def _most_components(self, n: int) -> int:
         return min(MAX_COMPONENTS, MAX_NUMBERS // n**2)

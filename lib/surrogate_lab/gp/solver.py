@@ -45,7 +45,7 @@ def find_candidates(
 
 
 def solve(candidates: dict[str, Candidate], rows: Rows, folds: Folds) -> tuple[Process, Forecast]:
-    """The model, and the forecasts at its first rows by refits that have not seen them."""
+    """The model, and its forecasts at `folds.judges` by refits that have not seen them."""
     few, most = search_rows(rows), 1 if len(rows) > TUNING_ROWS else len(candidates)
     weights = weigh(candidates, few, Folds(folds.fold[: len(few)]), most)
     kept = [candidates[name] for name in weights]

@@ -7,12 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..core.folds import FOLDS, deal
+from ..core.folds import ENOUGH_ROWS, FOLDS, deal
 from ..core.mixture import Mixture
 from .routing import Trees
 from .settings import Settings
 
-ENOUGH_ROWS = 600  # extra members are trained only until about this many rows are held out
 HELD_OUT_ROWS = 200, 2000  # the limits on how many rows are used for testing
 HELD_OUT_NUMBERS = 2**21  # between them, fewer rows test a deep forest or many outputs
 
