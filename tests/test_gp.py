@@ -283,9 +283,10 @@ def test_a_polynomial_of_high_degree_levels_off_beyond_the_runs_and_says_so():
     assert np.abs(mean).max() < np.abs(whole).max() / 100
 
 
-def test_a_warp_does_not_pass_off_a_noisy_region_as_a_wiggly_one():
-    # On these rows a process that interpolates is more probable than one with even noise.
-    rng = np.random.default_rng([3107, 8, 0])
+@pytest.mark.parametrize("seed", [3107, 4205], ids=["wiggles", "peaks"])
+def test_a_noisy_region_is_not_taken_for_an_exact_one(seed):
+    # On these rows, a process that interpolates the noise beats one with even noise.
+    rng = np.random.default_rng([seed, 8, 0])
     X = rng.uniform(-1, 1, (2200, 3))
     noise = np.where(X[:, 2] > 0.4, 1, 0.05)
     y = rng.normal(X[:, 0] + X[:, 1] ** 2, noise)

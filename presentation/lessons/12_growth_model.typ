@@ -214,7 +214,7 @@
   This smooth model does not need machine learning. Lesson 17 has a constraint and 200 state variables, where the grid would have 80,401 nodes.
 ])[On this smooth economy, Smolyak's grid wins][
   #let error(name) = num(L, "euler_errors", at: name, digits: 2)
-  Used for the policy, it has a largest Euler error of #error("Smolyak, for the policy") at new states. The GP typically has
+  Used for the policy, it has a mean Euler error of #error("Smolyak, for the policy") at new states. The GP typically has
   #error("GP, learned coordinate"), and perturbation has #error("perturbation").
 ]
 

@@ -20,6 +20,7 @@ from .search import STEPS, other_kernel
 
 SHARE = 0.15  # of the runs, at most, that lie on such a feature
 APART = 10  # times the error at the other runs, by which these stand out
+ONE_SIDED = 0.9  # of the squared misses must have one sign, unless the other runs are exact
 
 
 @dataclass(frozen=True)
@@ -41,29 +42,21 @@ class PeakedKriging:
         has_outliers = outliers(rows.y.numpy(), level=0.02).any()
         if not (has_outliers or learned.is_noisy):
             return None
-        misses = condition(plain.with_noise(-3), rows).leave_one_out()[0].square()
-        for _ in range(3):  # least trimmed squares: fit without the worst runs, and rank them anew
-            usual = misses <= misses.quantile(1 - SHARE)
-            if usual.sum() < 10 or misses[usual].sum() > misses.sum() / 3:
-                return None
-            rough = climb(plain, False, rows[usual], STEPS)
-            smooth = climb(other_kernel(rough.posterior.parameters), False, rows[usual], STEPS)
-            pilot = min(rough, smooth, key=lambda fit: fit.score).posterior
-            misses = (rows.y - pilot.mean(rows.x)[0]).square()
-            misses[usual] = pilot.leave_one_out()[0].square()
-            error = misses[usual].mean().sqrt()
-            if is_exact := error < LEAST_NOISE * rows.y[usual].std():
-                break
-        is_real = (
-            is_exact or not pilot.is_noisy or (has_outliers and outliers(whole.y.numpy()).any())
-        )
-        if misses.max().sqrt() <= APART * error or not is_real:
+        if (trimmed := _trimmed_fit(plain, rows)) is None:
+            return None
+        pilot, misses, error, is_exact = trimmed
+        # A peak or a cliff lies to one side of the other runs. A noisy region scatters to both.
+        sides = (misses.clamp(min=0).square().sum(), misses.clamp(max=0).square().sum())
+        is_feature = not pilot.is_noisy and max(sides) > ONE_SIDED * sum(sides)
+        is_real = is_exact or is_feature or (has_outliers and outliers(whole.y.numpy()).any())
+        if misses.abs().max() <= APART * error or not is_real:
             return None
         points = rows.x.unique(dim=0)
         gaps = torch.cdist(points, points).fill_diagonal_(torch.inf).amin(1)
         # Every refit misses a peak, which hides the differences between candidates as noise does.
         # A few outliers can even predict each other by luck.
-        return cls(pilot, error, gaps.median(), misses.mean(), 100 if has_outliers else 2)
+        margin = 100 if has_outliers else 2
+        return cls(pilot, error, gaps.median(), misses.square().mean(), margin)
 
     def given(self, rows: Rows) -> "Peaked":
         residual = rows.y - self.pilot.mean(rows.x)[0]
@@ -76,6 +69,28 @@ class PeakedKriging:
 
     def kernel(self, a: Tensor, b: Tensor) -> Tensor:
         return matern(squared_distances(a / self.width, b / self.width))[0]
+
+
+def _trimmed_fit(plain: Parameters, rows: Rows) -> tuple[Posterior, Tensor, Tensor, bool] | None:
+    """Least trimmed squares: fit without the worst runs, rank all runs anew, and repeat.
+
+    Returns that fit, its miss (n,) at each run, its error at the runs that it kept, and whether
+    those are exact. Returns None if the worst runs hold under two thirds of the squared misses.
+    """
+    misses = condition(plain.with_noise(-3), rows).leave_one_out()[0]
+    for _ in range(3):
+        usual = misses.abs() <= misses.abs().quantile(1 - SHARE)
+        if usual.sum() < 10 or misses[usual].square().sum() > misses.square().sum() / 3:
+            return None
+        rough = climb(plain, False, rows[usual], STEPS)
+        smooth = climb(other_kernel(rough.posterior.parameters), False, rows[usual], STEPS)
+        pilot = min(rough, smooth, key=lambda fit: fit.score).posterior
+        misses = rows.y - pilot.mean(rows.x)[0]
+        misses[usual] = pilot.leave_one_out()[0]
+        error = misses[usual].square().mean().sqrt()
+        if is_exact := bool(error < LEAST_NOISE * rows.y[usual].std()):
+            break
+    return pilot, misses, error, is_exact
 
 
 @dataclass(frozen=True)
