@@ -68,7 +68,8 @@ class PolynomialChaosRegressor(ScoreRegressor):
     def _fit_score(self, score: Score) -> tuple[Predictive, Tensor]:
         x, y, folds = score.x, score.y, score.folds
         if score.group is None:  # the band for a new group needs every group held out
-            folds = replace(folds, used=math.ceil(FOLDS * ENOUGH_ROWS / len(y)))
+            points = len(x[: FOLDS * ENOUGH_ROWS].unique(dim=0))  # replicates count once
+            folds = replace(folds, used=math.ceil(FOLDS * ENOUGH_ROWS / points))
         bases = Basis.choices(x[:10_000], self.x_scaler_, self.degree or MAX_DEGREE)
         fit = sparse_fit(bases, x, y)
         forecast = folds.held_out(

@@ -58,20 +58,21 @@ class ScoreRegressor(Surrogate):
         if k <= FEW_OUTPUTS:
             zero, recording = self.y_scaler_.zero, self.recording_.standardised(self.y_scaler_)
             for j, y in enumerate(Y):
-                fits.append(self._fit_score(Score(x, y, zero[[j]], recording[[j]], folds, group)))
+                score = Score(x, y, zero[[j]], recording[[j]], folds, group)
+                fits.append(self._fit_score(score)[0])
             basis, rest = torch.eye(k).to(Y), Y.new_zeros(k)
         else:
             self.recording_ = Recording.none(k)
             basis = principal_components(Y.T, self._most_components(n))
             spread = (Y.T @ basis).std(0, correction=0).clamp(min=1e-12)
             for y in (Y.T @ basis / spread).T:
-                fits.append(
-                    self._fit_score(Score(x, y, np.zeros(1), Recording.none(1), folds, group))
-                )
-                if fits[-1][1].square().mean() > USELESS:
+                score = Score(x, y, np.zeros(1), Recording.none(1), folds, group)
+                predictive, errors = self._fit_score(score)
+                fits.append(predictive)
+                if errors.square().mean() > USELESS:
                     break
             basis, rest = (basis * spread)[:, : len(fits)], left_over(Y.T, len(fits), folds)
-        self._scores = tuple(predictive for predictive, _ in fits)
+        self._scores = tuple(fits)
         self.predictive_: Any = Combined(self._scores, basis, rest) if k > 1 else self._scores[0]
 
     def _each(self, describe: Callable[[Any], Any]) -> Any:
