@@ -39,7 +39,9 @@ outputs.write_manifest(folder, {stem!r}, dict(
 
 
 # These files take longest. They go first, so that the two workers of `make test` end together.
-SLOW = ("course", "homework", "runner", "student_edits", "jupyterlab")
+SLOW = ["course", "homework", "runner", "student_edits", "jupyterlab", "interface", "gp"]
+SLOW += ["own_simulator", "deep", "bad_rows", "trees_estimators", "linear_estimators"]
+SLOW += ["uncertainty", "searches", "studies", "random_problems", "runs_workers", "interrupts"]
 
 
 def pytest_collection_modifyitems(items):

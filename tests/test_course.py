@@ -60,7 +60,7 @@ def test_lesson_03_replicates_the_published_errors(smoke):
     ids=lambda command: command[0],
 )
 def test_other_clients_give_the_same_bytes(smoke, course, command, monkeypatch):
-    stem = "05_difftree_failure_modes"
+    stem = "05_difftree_failure_modes" if command[0] == "papermill" else "04_differentiable_trees"
     init(course.root)
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         monkeypatch.delenv(variable)

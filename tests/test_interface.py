@@ -124,7 +124,8 @@ def test_reached_is_one_test_for_many_outputs(Model):
     rng, X = inputs(330, seed=5)
     weights = rng.normal(size=(3, 8))
     Y = rng.normal(X @ weights, 0.1)
-    model = Model().fit(X[:300], Y[:300])
+    model = Model(n_estimators=5) if Model is Forest else Model()
+    model.fit(X[:300], Y[:300])
     orders = rng.normal(0.7 * X[300:] @ weights, 0.1)
     assert sum(model.inverse_design(dict(enumerate(y))).reached for y in orders) >= 26
     orders[:, 0] += 1.5  # each output alone could be had, but not all together

@@ -57,7 +57,7 @@ EDITS = {
         "particles": 50,
         "starts": 1,
     },
-    "17_large_economy": {"gradients": 3, "rows": 500, "tests": 300, "sectors": [4]},
+    "17_large_economy": {"gradients": 3, "rows": 500, "tests": 300, "steps": 4, "sectors": [4]},
     "09_learned_coordinates": {"designs": 1, "repeats": 1, "runs": [25], "problems": 2},
     "10_choosing_runs": {"designs": 2, "repeats": 1, "searches": 1, "starts": 2},
     "14_polynomials_and_sparse_grids": {"repeats": 1, "test_points": 50},
