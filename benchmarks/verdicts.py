@@ -189,7 +189,7 @@ def verdicts(seeds: Iterable[int], each: int) -> pd.DataFrame:
     return pd.DataFrame(rows).eval("wrong = ~possible | (outside > 3)")
 
 
-def random_problems(seeds: Iterable[int] = range(5000, 5500), each: int = 2) -> Table:
+def random_problems(seeds: Iterable[int] = range(6000, 6500), each: int = 2) -> Table:
     """With `each=5` every problem gets every study, which takes 2.5 times as long."""
     found = verdicts(seeds, each)
     rows = [
